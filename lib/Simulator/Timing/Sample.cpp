@@ -9,6 +9,7 @@
 #include "Timing/Cache.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <future>
@@ -240,6 +241,33 @@ static uint64_t probeCost(const Dispatch &dispatch, const Chip &chip) {
   return cost + uint64_t(100) * dispatch.wavesPerWorkgroup;
 }
 
+/// Evenly spaced workgroups may all be of one kind where kinds alternate, as
+/// long and short ones do. This swaps some of those that are `kept` for others,
+/// so that their lengths add up like the mean's. `owed` is what they lack so
+/// far.
+static void balance(Tracer &tracer, llvm::ArrayRef<uint64_t> workgroups,
+                    std::vector<WorkgroupTrace> &traces,
+                    std::vector<size_t> &kept, double &owed) {
+  double mean = 0;
+  for (const WorkgroupTrace &trace : traces)
+    mean += double(trace.instructions) / double(traces.size());
+  for (size_t &index : kept) {
+    owed += mean;
+    auto getMiss = [&](size_t candidate) {
+      return std::abs(double(traces[candidate].instructions) - owed);
+    };
+    size_t best = index;
+    for (size_t other : llvm::seq(traces.size()))
+      if (getMiss(other) < getMiss(best) && !llvm::is_contained(kept, other))
+        best = other;
+    if (getMiss(best) + mean / 4 < getMiss(index)) {
+      index = best;
+      traces[index] = tracer.retrace(workgroups[index]);
+    }
+    owed -= double(traces[index].instructions);
+  }
+}
+
 Sample sim::sampleGrid(const Dispatch &dispatch, const Chip &chip,
                        std::set<uint64_t> &written) {
   Occupancy occupancy = dispatch.getOccupancy();
@@ -270,6 +298,7 @@ Sample sim::sampleGrid(const Dispatch &dispatch, const Chip &chip,
   // One round passes through the caches while the next is traced.
   std::future<void> playing = std::async(std::launch::deferred, [] {});
   uint64_t position = 0, nextDetailed = 0, instructions = 0, recorded = 0;
+  double owed = 0;
   for (llvm::ArrayRef<uint64_t> rest : windows) {
     for (; !rest.empty();
          rest = rest.drop_front(std::min(resident, rest.size()))) {
@@ -290,6 +319,7 @@ Sample sim::sampleGrid(const Dispatch &dispatch, const Chip &chip,
         sample.maxInstructions =
             std::max(sample.maxInstructions, double(trace.instructions));
       }
+      balance(tracer, rest, traces, kept, owed);
       playing.get();
       bool isLast = position == sample.tracedWorkgroups;
       playing = std::async(isLast ? std::launch::deferred : std::launch::async,

@@ -61,6 +61,8 @@ public:
 
   /// A trace without detail has only the steps that touch global memory.
   WorkgroupTrace trace(uint64_t workgroup, bool inDetail);
+  /// Traces a workgroup again, in detail, without counting it twice.
+  WorkgroupTrace retrace(uint64_t workgroup);
 
   std::vector<InstructionTotals> totals;
 

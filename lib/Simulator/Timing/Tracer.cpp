@@ -184,3 +184,11 @@ WorkgroupTrace Tracer::trace(uint64_t workgroup, bool inDetail) {
   }
   return result;
 }
+
+WorkgroupTrace Tracer::retrace(uint64_t workgroup) {
+  std::vector<InstructionTotals> earlier = totals;
+  WorkgroupTrace result = trace(workgroup, /*inDetail=*/true);
+  for (auto [now, before] : llvm::zip_equal(totals, earlier))
+    now.executions = before.executions;
+  return result;
+}
