@@ -44,7 +44,7 @@ private:
 Kernel::Kernel(const Problem &problem, Block &body, const Index &workgroups,
                std::array<Index, 2> grid, int threads)
     : problem(problem), body(body), builder(OpBuilder::atBlockEnd(&body)),
-      loc(problem.getOp().getLoc()), workgroups(workgroups) {
+      loc(problem.getLoc()), workgroups(workgroups) {
   auto getBlock = [&](gpu::Dimension dimension, const Index &count) -> Index {
     int64_t bound = std::min<int64_t>(count.max(), INT32_MAX);
     if (bound == 1)

@@ -21,8 +21,8 @@ static constexpr int64_t kLongestGridRow = int64_t{1} << 21;
 Launcher::Launcher(const Problem &problem, StringRef solverName, bool isNarrow,
                    PatternRewriter &rewriter)
     : problem(problem), name(("conv_" + solverName).str()), rewriter(rewriter),
-      loc(problem.getOp().getLoc()),
-      tokens(problem.getOp().getAsyncDependencies()), isNarrow(isNarrow) {
+      loc(problem.getLoc()), tokens(problem.getOp().getAsyncDependencies()),
+      isNarrow(isNarrow) {
   llvm::replace(name, '-', '_');
   auto parent = problem.getOp()->getParentOfType<ModuleOp>();
   rewriter.modifyOpInPlace(parent, [&] {
@@ -46,36 +46,40 @@ Launcher::Launcher(const Problem &problem, StringRef solverName, bool isNarrow,
   }
 }
 
-Value Launcher::readSize(const DynamicSize &size) {
+static Value readSize(const DynamicSize &size, const Problem &problem,
+                      OpBuilder &builder) {
+  Location loc = problem.getLoc();
   Value buffer = problem.buffers[size.buffer];
   if (size.kind == DynamicSize::Extent)
-    return memref::DimOp::create(rewriter, loc, buffer, size.axis);
+    return memref::DimOp::create(builder, loc, buffer, size.axis);
   auto metadata =
-      memref::ExtractStridedMetadataOp::create(rewriter, loc, buffer);
+      memref::ExtractStridedMetadataOp::create(builder, loc, buffer);
   return size.kind == DynamicSize::Offset
              ? Value(metadata.getOffset())
              : Value(metadata.getStrides()[size.axis]);
 }
 
-Value Launcher::materialize(const Index &index) {
+Value conv::emitOnHost(const Index &index, const Problem &problem,
+                       OpBuilder &builder) {
+  Location loc = problem.getLoc();
   SmallVector<OpFoldResult> sizes;
   AffineExpr expr =
-      index.toAffine(rewriter.getContext(), [&](const tile::Atom *variable) {
+      index.toAffine(builder.getContext(), [&](const tile::Atom *variable) {
         for (const DynamicSize &size : problem.dynamicSizes)
           if (size.variable == variable)
-            sizes.push_back(readSize(size));
-        return rewriter.getAffineSymbolExpr(sizes.size() - 1);
+            sizes.push_back(readSize(size, problem, builder));
+        return builder.getAffineSymbolExpr(sizes.size() - 1);
       });
   return getValueOrCreateConstantIndexOp(
-      rewriter, loc,
+      builder, loc,
       affine::makeComposedFoldedAffineApply(
-          rewriter, loc, AffineMap::get(0, sizes.size(), expr), sizes));
+          builder, loc, AffineMap::get(0, sizes.size(), expr), sizes));
 }
 
 Value Launcher::passArgument(const Kernel::Argument &argument, Type type) {
   if (argument.size)
-    return arith::IndexCastOp::create(rewriter, loc, type,
-                                      readSize(*argument.size));
+    return arith::IndexCastOp::create(
+        rewriter, loc, type, readSize(*argument.size, problem, rewriter));
   if (!argument.buffer)
     return argument.scalar;
   Value buffer = problem.buffers[*argument.buffer];

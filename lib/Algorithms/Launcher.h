@@ -13,6 +13,10 @@
 
 namespace mlir::conv {
 
+/// Computes `index`, a function of the problem's sizes, on the host.
+Value emitOnHost(const Index &index, const Problem &problem,
+                 OpBuilder &builder);
+
 /// Builds a gpu.module for a convolution op, and launches of its kernels at the
 /// rewriter's insertion point.
 class Launcher {
@@ -35,14 +39,13 @@ public:
   /// Returns the token that replaces the op's, if it has one.
   SmallVector<Value> finish();
 
-  /// Computes `index` on the host.
-  Value materialize(const Index &index);
-
 private:
   gpu::LaunchFuncOp addLaunch(StringRef role, const Index &workgroups,
                               const LaunchWork &work,
                               function_ref<void(Kernel &)> emitBody);
-  Value readSize(const DynamicSize &size);
+  Value materialize(const Index &index) {
+    return emitOnHost(index, problem, rewriter);
+  }
   Value passArgument(const Kernel::Argument &argument, Type type);
 
   const Problem &problem;

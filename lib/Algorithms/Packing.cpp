@@ -72,12 +72,20 @@ void Packing::addWork(Work &work) const {
     work.launches.push_back(getWork(copies));
 }
 
+/// The same workgroups make every copy.
+Index Packing::countWorkgroups(ArrayRef<Copy> some) {
+  constexpr int64_t kBeyondAny = int64_t{1} << 40;
+  Index most;
+  for (const Copy &copy : some) {
+    Index next = ceilDiv(copy.blocks, kThreads), gain = next - most;
+    // The quotient is -1 if the gain is negative, and else 0.
+    most = most == 0 ? next : next + gain * (gain / kBeyondAny);
+  }
+  return most;
+}
+
 LaunchWork Packing::getWork(ArrayRef<Copy> some) const {
-  // The same workgroups make every copy. A workspace is static, so these are.
-  int64_t blocks = 0;
-  for (const Copy &copy : some)
-    blocks = std::max(blocks, copy.blocks.typical());
-  LaunchWork work{.workgroups = llvm::divideCeilSigned(blocks, kThreads),
+  LaunchWork work{.workgroups = countWorkgroups(some).typical(),
                   .threads = kThreads,
                   .registers = 64};
   for (const Copy &copy : some) {
@@ -150,9 +158,9 @@ void Packing::emit(Launcher &launcher) const {
   for (const Copy &copy : constantCopies)
     launcher.prepare("pack_filter", getWork(copy),
                      [&](Kernel &kernel) { emit(kernel, copy); });
-  LaunchWork work = getWork(copies);
-  launcher.launch("pack", work.workgroups, work, [&](Kernel &kernel) {
-    for (const Copy &copy : copies)
-      emit(kernel, copy);
-  });
+  launcher.launch("pack", countWorkgroups(copies), getWork(copies),
+                  [&](Kernel &kernel) {
+                    for (const Copy &copy : copies)
+                      emit(kernel, copy);
+                  });
 }

@@ -46,6 +46,7 @@ private:
     Index innerLanes, restBlocks;
     Index blocks;
   };
+  static Index countWorkgroups(ArrayRef<Copy> some);
   LaunchWork getWork(ArrayRef<Copy> some) const;
   void emit(Kernel &kernel, const Copy &copy) const;
 

@@ -76,10 +76,17 @@ int64_t conv::getLongestRoundedChain(const Problem &problem) {
   return needsF32Accuracy(problem) ? 1 << 14 : 1 << 18;
 }
 
-int64_t conv::getBlockSteps(const Index &steps, int64_t termsPerStep,
-                            int64_t longestChain) {
-  int64_t block = std::max<int64_t>(longestChain / termsPerStep, 1);
-  return longestChain == INT64_MAX || steps.max() <= block ? 0 : block;
+Chain::Chain(const Problem &problem, const Index &steps, int64_t termsPerStep,
+             int64_t longest) {
+  int64_t most = std::max<int64_t>(longest / termsPerStep, 1);
+  if (longest == INT64_MAX || steps.max() <= most)
+    return;
+  // The launch can check the steps only if all workgroups have as many.
+  if (problem.isGuarded && problem.correlation.countPhases() == 1 &&
+      steps.typical() <= most)
+    spareSteps = most - steps;
+  else
+    block = most;
 }
 
 /// The parts in which `product` takes a value of `from`; zero if it cannot.

@@ -9,6 +9,7 @@
 
 #include "Config.h"
 #include "Kernel.h"
+#include "conv/Algorithms/Work.h"
 
 namespace mlir::conv {
 
@@ -68,9 +69,20 @@ bool magnifiesF32Errors(const Problem &problem);
 /// The most terms that a lane may add in a row with plain multiply-adds.
 int64_t getLongestRoundedChain(const Problem &problem);
 
-/// The steps after which a loop must set its sums aside, or zero for never.
-int64_t getBlockSteps(const Index &steps, int64_t termsPerStep,
-                      int64_t longestChain);
+/// How a loop keeps from adding more than `longest` terms in a row.
+struct Chain {
+  Chain(const Problem &problem, const Index &steps, int64_t termsPerStep,
+        int64_t longest);
+  void addCondition(Work &work) const {
+    if (spareSteps.min() < 0)
+      work.conditions.push_back(spareSteps);
+  }
+
+  /// The steps after which it sets its sums aside, or zero for never.
+  int64_t block = 0;
+  /// Negative at the sizes that would have needed a block.
+  Index spareSteps;
+};
 
 /// A tile of `tensor` as f32, or as i32 less its zero point.
 Value widenToSums(Kernel &kernel, const Tensor &tensor, Value tile);

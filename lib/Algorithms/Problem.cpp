@@ -37,6 +37,12 @@ public:
 private:
   Index addDynamicSize(DynamicSize::Kind kind, int buffer, unsigned axis,
                        int64_t typical);
+  /// Replaces `size` with `usual`, for kernels that serve only sizes like that.
+  void assume(Index &size, const Index &usual);
+  /// Takes `size` for a multiple of as much of `most` as its typical value is,
+  /// and returns that.
+  int64_t assumeAligned(Index &size, int64_t most);
+  void assumeUsualExtents();
   void readExtents();
   Index &getExtent(Role role, Axis axis);
   Tensor readBuffer(int buffer, ArrayRef<Index> shape,
@@ -71,6 +77,38 @@ Index &ProblemReader::getExtent(Role role, Axis axis) {
                   axis}];
 }
 
+void ProblemReader::assume(Index &size, const Index &usual) {
+  if (size != usual)
+    problem.conditions.append({size - usual, usual - size});
+  size = usual;
+}
+
+int64_t ProblemReader::assumeAligned(Index &size, int64_t most) {
+  int64_t granule = std::gcd(size.typical(), most);
+  assume(size, size / granule * granule);
+  return granule;
+}
+
+void ProblemReader::assumeUsualExtents() {
+  for (Role role : kRoles) {
+    // Only the fastest axes, up to one wide access, decide how lanes load.
+    int64_t wanted = kDefaultAlignment * 8 /
+                     op.getTensor(role).getType().getElementTypeBitWidth();
+    StringRef layout = spec.layouts[role];
+    for (char letter : llvm::reverse(layout.ltrim(static_cast<char>(Axis::N))))
+      wanted /=
+          assumeAligned(getExtent(role, static_cast<Axis>(letter)), wanted);
+  }
+  for (Axis axis : kSpatialAxes) {
+    Window window = spec.getWindow(axis);
+    Index &x = getExtent(Role::X, axis), &y = getExtent(Role::Y, axis);
+    Index reach = (getExtent(Role::W, axis) - 1) * window.dilation;
+    if (window.stride == 1 && reach == window.padLow + window.padHigh &&
+        !y.isConstant() && x.typical() == y.typical())
+      assume(y, x);
+  }
+}
+
 void ProblemReader::readExtents() {
   Sizes sizes = op.getSizes(), hints = op.getTypicalSizes();
   auto read = [&](Role role, Axis axis, int64_t size, int64_t hint,
@@ -95,6 +133,10 @@ void ProblemReader::readExtents() {
     for (auto [number, axis] : llvm::enumerate(kSpatialAxes))
       read(role, axis, sizes.spatial[role][number], hints.spatial[role][number],
            role == Role::W ? 3 : 56);
+  problem.isGuarded = problem.coverage == Coverage::UsualSizes &&
+                      !spec.typicalX.empty() && !problem.dynamicSizes.empty();
+  if (problem.isGuarded)
+    assumeUsualExtents();
 }
 
 SmallVector<Index> ProblemReader::getShape(Role role) {
@@ -128,16 +170,22 @@ Tensor ProblemReader::readBuffer(int buffer, ArrayRef<Index> shape,
     return tensor;
 
   auto [given, offset] = memref.getStridesAndOffset();
+  auto read = [&](int64_t known, DynamicSize::Kind kind, unsigned axis,
+                  int64_t typical) -> Index {
+    if (ShapedType::isStatic(known))
+      return known;
+    Index size = addDynamicSize(kind, buffer, axis, typical);
+    if (problem.isGuarded && typical == 1)
+      assume(size, 1);
+    else if (problem.isGuarded)
+      assumeAligned(size, kDefaultAlignment / tensor.getElementBytes());
+    return size;
+  };
   for (auto [axis, known] : llvm::enumerate(given))
-    strides[axis] = ShapedType::isStatic(known)
-                        ? known
-                        : addDynamicSize(DynamicSize::Stride, buffer, axis,
-                                         strides[axis].typical());
+    strides[axis] =
+        read(known, DynamicSize::Stride, axis, strides[axis].typical());
   tensor.byteOffset =
-      (ShapedType::isStatic(offset)
-           ? offset
-           : addDynamicSize(DynamicSize::Offset, buffer, 0, 0)) *
-      tensor.getElementBytes();
+      read(offset, DynamicSize::Offset, 0, 0) * tensor.getElementBytes();
   tensor.alignment = std::gcd(tensor.alignment, tensor.byteOffset.getDivisor());
   return tensor;
 }
@@ -180,7 +228,9 @@ void ProblemReader::mergeAxes(int outer) {
     return extent == 1 || tensor->extents[slow] == 1 ||
            tensor->strides[slow] == tensor->strides[fast] * extent;
   };
-  if (!extent.isConstant() || extent == 0 ||
+  // A dynamic extent cannot become part of a dilation or a padding.
+  bool needsSize = tensors.w.extents[slow] != 1 || kept.pad != 0;
+  if ((!extent.isConstant() && needsSize) || extent == 0 ||
       tensors.y.extents[fast] != extent || tensors.w.extents[fast] != 1 ||
       inner.pad != 0 ||
       (extent != 1 && (inner.stride != 1 || kept.stride != 1)) ||
@@ -270,8 +320,16 @@ void ProblemReader::read() {
 }
 
 Problem::Problem(ConvOpInterface op, Target target, int alignment,
-                 bool allowTF32)
+                 bool allowTF32, Coverage coverage)
     : target(std::move(target)), allowTF32(allowTF32),
-      sumType(op.getAccumulatorType()), op(op) {
+      sumType(op.getAccumulatorType()), op(op), coverage(coverage) {
   ProblemReader(*this, alignment).read();
+}
+
+Location Problem::getLoc() const {
+  return coverage == Coverage::AnySize ? getGeneralLoc(op) : op->getLoc();
+}
+
+Location Problem::getGeneralLoc(ConvOpInterface op) {
+  return NameLoc::get(StringAttr::get(op.getContext(), "general"), op.getLoc());
 }

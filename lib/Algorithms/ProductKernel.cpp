@@ -67,7 +67,7 @@ ProductKernel::ProductKernel(const ProductOperands &operands,
       product.getMostInstructions())
     reason = "the prefetched steps together must have at most 384 matrix or "
              "1152 vector instructions";
-  if (!workspace.isStatic())
+  if (!workspace.isBounded())
     reason = "the workspace would depend on dynamic extents";
   // The second level of sums is rounded, but it too has a longest chain.
   if (getBlock() && operands.precision.parts == 2 &&
@@ -149,11 +149,10 @@ int64_t ProductKernel::getSlotBytes(Operand operand) const {
   return getFeed(operand).getSlotElements() * operands.precision.getBytes();
 }
 
-int64_t ProductKernel::getBlock() const {
-  return getBlockSteps(countSteps(operands.slides) / config.prefetch,
-                       product.getDepthPerTeam() * config.prefetch,
-                       operands.precision.longestChain) *
-         config.prefetch;
+Chain ProductKernel::getChain() const {
+  return {operands.problem, countSteps(operands.slides) / config.prefetch,
+          product.getDepthPerTeam() * config.prefetch,
+          operands.precision.longestChain};
 }
 
 std::pair<Index, Slides> ProductKernel::getRow(const Index &row,

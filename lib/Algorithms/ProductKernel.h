@@ -43,7 +43,8 @@ private:
                    int64_t{config.split} * config.prefetch) *
            config.prefetch;
   }
-  int64_t getBlock() const;
+  Chain getChain() const;
+  int64_t getBlock() const { return getChain().block * config.prefetch; }
   Value emitLoop(Kernel &kernel, const Cursor &start, const Index &firstRow,
                  const Index &gridPhase, bool isRetry) const;
   void emitMain(Kernel &kernel) const;

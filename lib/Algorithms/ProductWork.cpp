@@ -126,6 +126,7 @@ Work ProductKernel::getWork() const {
   Work work = workspace.startWork();
   operands.packing.addWork(work);
   work.launches.push_back(getMainWork());
+  getChain().addCondition(work);
   if (splitSum)
     work.launches.push_back(splitSum->getWork());
   return work;

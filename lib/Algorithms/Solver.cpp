@@ -48,15 +48,10 @@ llvm::Expected<Work> Solver::check(const Problem &problem,
   return work;
 }
 
-/// The problem of a planned op, if its plan can be followed.
-static llvm::Expected<std::unique_ptr<Problem>>
-readPlanned(ConvOpInterface op) {
+/// The kernels that `plan` names for some sizes of `op`, if it can be followed.
+static llvm::Expected<Variant> readVariant(ConvOpInterface op, PlanAttr plan,
+                                           Coverage coverage) {
   auto refuse = [](const Twine &why) { return llvm::createStringError(why); };
-  PlanAttr plan = op.getPlanAttr();
-  if (!plan || !op.getTargetAttr())
-    return refuse("it has no plan and target; run conv-plan first");
-  if (op.isOnTensors())
-    return refuse("it is on tensors; bufferize it first");
   const Solver *solver = findSolver(plan.getSolver());
   if (!solver || solver->getAlgorithm() != plan.getAlgorithm())
     return refuse("algorithm " + stringifyAlgorithm(plan.getAlgorithm()) +
@@ -73,8 +68,8 @@ readPlanned(ConvOpInterface op) {
     return refuse("its alignment " + Twine(alignment) + " is not a power of 2");
 
   // A plan that names TF32 is itself the permission.
-  auto problem =
-      std::make_unique<Problem>(op, *target, alignment, /*allowTF32=*/true);
+  auto problem = std::make_unique<Problem>(op, *target, alignment,
+                                           /*allowTF32=*/true, coverage);
   llvm::Expected<Work> work = solver->check(*problem, plan.getConfig());
   if (!work)
     return refuse(solver->getName() + ": " + toString(work.takeError()));
@@ -85,15 +80,40 @@ readPlanned(ConvOpInterface op) {
       scratch && scratch.hasStaticShape() && scratch.isLastDimUnitStride()
           ? scratch.getNumElements()
           : 0;
-  if (given < work->workspaceBytes)
-    return refuse("its plan needs " + Twine(work->workspaceBytes) +
+  if (int64_t needed = work->workspaceBytes.typical(); given < needed)
+    return refuse("its plan needs " + Twine(needed) +
                   " contiguous bytes of workspace, but it has " + Twine(given) +
                   "; run conv-add-workspace first");
-  return problem;
+  work->conditions.push_back(given - work->workspaceBytes);
+  return Variant{std::move(problem), solver, plan.getConfig(),
+                 std::move(*work)};
+}
+
+/// The variant of the op's plan, and then the general one if that is guarded.
+static llvm::Expected<SmallVector<Variant, 2>> readPlans(ConvOpInterface op) {
+  if (!op.getPlanAttr() || !op.getTargetAttr())
+    return llvm::createStringError(
+        "it has no plan and target; run conv-plan first");
+  if (op.isOnTensors())
+    return llvm::createStringError("it is on tensors; bufferize it first");
+  SmallVector<Variant, 2> variants;
+  if (llvm::Error error =
+          readVariant(op, op.getPlanAttr(), Coverage::UsualSizes)
+              .moveInto(variants.emplace_back()))
+    return error;
+  if (!variants[0].problem->isGuarded)
+    return variants;
+  auto general = op->getAttrOfType<PlanAttr>(kGeneralPlanAttr);
+  if (llvm::Error error = readVariant(op, general ? general : op.getPlanAttr(),
+                                      Coverage::AnySize)
+                              .moveInto(variants.emplace_back()))
+    return llvm::createStringError("for sizes unlike the typical ones, " +
+                                   toString(std::move(error)));
+  return variants;
 }
 
 std::optional<std::string> conv::whyNotLowered(ConvOpInterface op) {
-  if (llvm::Error error = readPlanned(op).takeError())
+  if (llvm::Error error = readPlans(op).takeError())
     return toString(std::move(error));
   return std::nullopt;
 }
@@ -110,10 +130,10 @@ public:
     PlanAttr plan = op.getPlanAttr();
     if (!plan || plan.getSolver() != solver.getName())
       return rewriter.notifyMatchFailure(op, "planned for another solver");
-    llvm::Expected<std::unique_ptr<Problem>> problem = readPlanned(op);
-    if (!problem)
-      return rewriter.notifyMatchFailure(op, toString(problem.takeError()));
-    replaceWithLaunches(**problem, solver, plan.getConfig(), rewriter);
+    llvm::Expected<SmallVector<Variant, 2>> variants = readPlans(op);
+    if (!variants)
+      return rewriter.notifyMatchFailure(op, toString(variants.takeError()));
+    replaceWithLaunches(*variants, rewriter);
     return success();
   }
 

@@ -17,7 +17,7 @@ Run Run::along(const Tensor &tensor, ArrayRef<Digit> digits,
   Run run;
   int64_t granule = 1, shift = 0;
   std::array<bool, kRank> isInRun = {};
-  bool canGrow = true;
+  bool canGrow = true, isStatic = true;
   for (const Digit &digit : digits) {
     if (digit.count == 1)
       continue;
@@ -25,22 +25,24 @@ Run Run::along(const Tensor &tensor, ArrayRef<Digit> digits,
     int64_t stride = tensor.strides[digit.dim].typical() * digit.step;
     int64_t count = digit.count.typical();
     bool isBlocked = digit.dim == Channel && tensor.channelBlock;
-    bool isWhole = digit.step == 1 && digit.shift == 0 &&
-                   digit.count == extent && extent.isConstant();
+    bool isWhole = digit.step == 1 && digit.shift == 0 && digit.count == extent;
     if (run.stride == INT64_MAX) {
       run.stride = std::abs(stride);
       shift = digit.shift;
+      isStatic = extent.isConstant();
       if (stride == 1 && tensor.strides[digit.dim].isConstant())
         granule = std::gcd(std::gcd(digit.count.getDivisor(), digit.shift),
                            extent.getDivisor());
     } else if (canGrow && isWhole && stride == run.stride * run.length) {
-      granule *= run.stride == 1 ? count : 1;
+      // Elements in two rows cannot be proved adjacent if rows are dynamic.
+      isStatic &= extent.isConstant() && tensor.strides[digit.dim].isConstant();
+      granule *= run.stride == 1 && isStatic ? count : 1;
     } else {
       break;
     }
     run.length *= isBlocked ? tensor.channelBlock : count;
     canGrow = isWhole;
-    isInRun[digit.dim] = true;
+    isInRun[digit.dim] = isStatic || run.length == count;
   }
 
   int64_t size = tensor.getElementBytes(), alignment = tensor.alignment;

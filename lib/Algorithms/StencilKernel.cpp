@@ -107,13 +107,15 @@ std::optional<StringRef> StencilKernel::whyInvalid() const {
   if (config.dot && (!canUseDot(problem) || config.terms[getPairedTerm()] == 1))
     return "dot needs f16, an instruction for it, and two channels or two taps "
            "of a row in a step";
-  if (!workspace.isStatic())
+  if (!workspace.isBounded())
     return "the workspace would depend on dynamic extents";
   return std::nullopt;
 }
 
 Work StencilKernel::getWork() const {
-  Work work{{getMainWork()}, workspace.getBytes()};
+  Work work = workspace.startWork();
+  work.launches.push_back(getMainWork());
+  getChain().addCondition(work);
   if (splitSum)
     work.launches.push_back(splitSum->getWork());
   return work;
@@ -230,13 +232,11 @@ void StencilKernel::emitMain(Kernel &kernel) const {
     return {addStep(kernel, getOrigin(getItem(owner)),
                     (id[1] * steps + step) * config.sharers + sharer, sums[0])};
   };
-  Value sums =
-      kernel.loop({.steps = steps,
-                   .sums = {VectorType::get(shape, problem.sumType)},
-                   .block = getBlockSteps(steps, termsPerStep,
-                                          getLongestRoundedChain(problem)),
-                   .unroll = steps == 1,
-                   .compute = compute})[0];
+  Value sums = kernel.loop({.steps = steps,
+                            .sums = {VectorType::get(shape, problem.sumType)},
+                            .block = getChain().block,
+                            .unroll = steps == 1,
+                            .compute = compute})[0];
 
   LaneSum{owners, config.sharers, sumsPerLane}.emit(
       kernel, splitSum ? splitSum->getShare(id[1]) : correlation.output, sums,

@@ -9,6 +9,7 @@
 
 #include "Config.h"
 #include "LaneSum.h"
+#include "Precision.h"
 #include "SplitSum.h"
 
 namespace mlir::conv {
@@ -85,6 +86,9 @@ private:
                                    correlation.image.strides[Channel] == 1)
                ? 0
                : kSpatialRank;
+  }
+  Chain getChain() const {
+    return {problem, steps, termsPerStep, getLongestRoundedChain(problem)};
   }
   LaunchWork getMainWork() const;
   Origin getOrigin(const Index &item) const;

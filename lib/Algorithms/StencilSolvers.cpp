@@ -40,7 +40,7 @@ static SmallVector<int> getTileSizes(const Index &extent, int most) {
   SmallVector<int> sizes;
   for (int size = 1; size <= std::min<int64_t>(most, typical); ++size)
     if (size == typical || (llvm::isPowerOf2_32(size) && size <= 16) ||
-        (extent.isConstant() && typical % size == 0 && size <= 14))
+        (typical % size == 0 && size <= 14))
       sizes.push_back(size);
   return sizes;
 }

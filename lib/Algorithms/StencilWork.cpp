@@ -229,13 +229,11 @@ LaunchWork StencilKernel::getMainWork() const {
       config.threads;
 
   // Without a loop, sums are born as the image's registers die.
-  bool isBlocked =
-      getBlockSteps(steps, termsPerStep, getLongestRoundedChain(problem));
   work.registers = static_cast<int64_t>(
       24 + filter.widenedRegisters +
       (steps == 1 ? std::max(sums, image.registers) +
                         std::min(sums, image.registers) / 2
-                  : sums * (isBlocked ? 2 : 1) + image.registers + 8));
+                  : sums * (getChain().block ? 2 : 1) + image.registers + 8));
   (splitSum ? work.workspaceBytes : work.memoryBytes) +=
       splitSum ? splitSum->getSharedBytes() : correlation.getOutputBytes();
   return work;

@@ -35,19 +35,32 @@ static SmallVector<Index> getSpans(const Correlation &correlation) {
   });
 }
 
-/// Whether all of `values` are below `limit`; null if none is dynamic.
-static Value emitAllBelow(ArrayRef<Index> values, int64_t limit,
-                          Launcher &launcher, ImplicitLocOpBuilder builder) {
-  Value largest;
-  for (const Index &index : values) {
-    if (index.isConstant())
+/// Whether none of `conditions` is negative; null if none is dynamic.
+static Value emitAll(ArrayRef<Index> conditions, const Problem &problem,
+                     OpBuilder &builder) {
+  Location loc = problem.getLoc();
+  Value least;
+  for (const Index &condition : conditions) {
+    if (condition.isConstant())
       continue;
-    Value value = launcher.materialize(index);
-    largest = largest ? arith::MaxSIOp::create(builder, largest, value) : value;
+    Value value = emitOnHost(condition, problem, builder);
+    least = least ? arith::MinSIOp::create(builder, loc, least, value) : value;
   }
-  return largest ? arith::CmpIOp::create(builder, arith::CmpIPredicate::slt,
-                                         largest, launcher.materialize(limit))
-                 : Value();
+  return least ? arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::sge,
+                                       least, emitOnHost(0, problem, builder))
+               : Value();
+}
+
+/// Branches on `condition`, with `emitThen` on one side, and leaves the builder
+/// on the other.
+static void emitBranch(Value condition, OpBuilder &builder,
+                       function_ref<void()> emitThen) {
+  auto branch = scf::IfOp::create(builder, condition.getLoc(), condition,
+                                  /*withElseRegion=*/true);
+  branch->setAttr(kVariantsAttr, builder.getUnitAttr());
+  builder.setInsertionPoint(branch.thenYield());
+  emitThen();
+  builder.setInsertionPoint(branch.elseYield());
 }
 
 /// Memory that outlives the call.
@@ -59,14 +72,14 @@ static Value createGlobal(ConvOpInterface op, int64_t bytes,
   // The launcher's module was the last to be added, and has a name of its own.
   Operation *module = &op->getParentOfType<ModuleOp>().getBody()->back();
   std::string name = SymbolTable::getSymbolName(module).str() + "_prepared";
-  {
-    OpBuilder::InsertionGuard guard(rewriter);
-    rewriter.setInsertionPoint(module);
-    memref::GlobalOp::create(rewriter, op.getLoc(), name,
-                             rewriter.getStringAttr("private"), type,
-                             rewriter.getUnitAttr(), /*constant=*/false,
-                             rewriter.getI64IntegerAttr(kDefaultAlignment));
-  }
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(module);
+  memref::GlobalOp::create(rewriter, op.getLoc(), name,
+                           rewriter.getStringAttr("private"), type,
+                           rewriter.getUnitAttr(), /*constant=*/false,
+                           rewriter.getI64IntegerAttr(kDefaultAlignment));
+  // Preparing launches stand ahead of the branches.
+  rewriter.setInsertionPointToStart(op->getBlock());
   return memref::GetGlobalOp::create(rewriter, op.getLoc(), type, name);
 }
 
@@ -128,51 +141,68 @@ static void emitWideVariant(const Problem &problem, PatternRewriter &rewriter) {
   launcher.finish();
 }
 
-void conv::replaceWithLaunches(Problem &problem, const Solver &solver,
-                               StringRef config, PatternRewriter &rewriter) {
-  ConvOpInterface op = problem.getOp();
-  Location loc = op.getLoc();
-  SmallVector<Index> spans = getSpans(problem.correlation);
-  bool isNarrow = !problem.dynamicSizes.empty() &&
-                  llvm::all_of(spans, [](const Index &span) {
-                    return span.typical() < kNarrowBytes / 2;
-                  });
-  Launcher launcher(problem, solver.getName(), isNarrow, rewriter);
-  if (problem.correlation.filter.isConstant)
-    if (int64_t bytes =
-            cantFail(solver.describe(problem, config)).preparedBytes)
-      problem.buffers[problem.prepared.buffer] =
-          createGlobal(op, bytes, rewriter);
+/// Returns the token that replaces the op's, if it has one.
+static SmallVector<Value> emitVariant(Variant &variant, bool isNarrow,
+                                      PatternRewriter &rewriter) {
+  Problem &problem = *variant.problem;
+  Launcher launcher(problem, variant.solver->getName(), isNarrow, rewriter);
+  if (int64_t bytes = variant.work.preparedBytes)
+    problem.buffers[problem.prepared.buffer] =
+        createGlobal(problem.getOp(), bytes, rewriter);
+  variant.solver->emit(problem, variant.config, launcher);
+  return launcher.finish();
+}
 
-  SmallVector<Index> distances;
-  for (const DynamicSize &size : problem.dynamicSizes)
+void conv::replaceWithLaunches(MutableArrayRef<Variant> variants,
+                               PatternRewriter &rewriter) {
+  const Problem &general = *variants.back().problem;
+  ConvOpInterface op = general.getOp();
+  SmallVector<Index> conditions;
+  for (const DynamicSize &size : general.dynamicSizes)
     if (size.kind != DynamicSize::Extent)
-      distances.emplace_back(size.variable);
-  if (Value fit =
-          emitAllBelow(distances, kMaxExtent + 1, launcher, {loc, rewriter}))
-    cf::AssertOp::create(rewriter, loc, fit,
+      conditions.push_back(kMaxExtent - Index(size.variable));
+  if (Value fit = emitAll(conditions, general, rewriter))
+    cf::AssertOp::create(rewriter, op.getLoc(), fit,
                          "a dynamic stride or offset must be under 2^31");
 
-  Value fits =
-      isNarrow ? emitAllBelow(spans, kNarrowBytes, launcher, {loc, rewriter})
-               : Value();
+  conditions =
+      llvm::map_to_vector(getSpans(general.correlation), [](const Index &span) {
+        return kNarrowBytes - 1 - span;
+      });
+  bool isNarrow = !general.dynamicSizes.empty() &&
+                  llvm::all_of(conditions, [](const Index &room) {
+                    return room.typical() >= kNarrowBytes / 2;
+                  });
+  Value fits = isNarrow ? emitAll(conditions, general, rewriter) : Value();
+
   // Upstream's lowering of tokens to streams cannot follow one through a
   // branch.
-  if (fits && (op.getAsyncToken() || !op.getAsyncDependencies().empty()))
-    cf::AssertOp::create(rewriter, loc, std::exchange(fits, Value()),
-                         "each tensor of an async convolution must span under "
-                         "2 GiB, unless its typical shape is over 1 GiB");
-  scf::IfOp branch;
+  if (op.getAsyncToken() || !op.getAsyncDependencies().empty()) {
+    if (fits)
+      cf::AssertOp::create(
+          rewriter, op.getLoc(), fits,
+          "each tensor of an async convolution must span under "
+          "2 GiB, unless its typical shape is over 1 GiB");
+    return rewriter.replaceOp(op,
+                              emitVariant(variants.back(), isNarrow, rewriter));
+  }
+
+  auto emitVariants = [&] {
+    for (Variant &variant : variants) {
+      auto emit = [&] { emitVariant(variant, isNarrow, rewriter); };
+      conditions.assign(variant.problem->conditions);
+      conditions.append(variant.work.conditions);
+      Value serves = emitAll(conditions, *variant.problem, rewriter);
+      if (!serves)
+        return emit();
+      emitBranch(serves, rewriter, emit);
+    }
+  };
   if (fits) {
-    branch = scf::IfOp::create(rewriter, loc, fits, /*withElseRegion=*/true);
-    branch->setAttr(kVariantsAttr, rewriter.getUnitAttr());
-    rewriter.setInsertionPoint(branch.thenYield());
+    emitBranch(fits, rewriter, emitVariants);
+    emitWideVariant(general, rewriter);
+  } else {
+    emitVariants();
   }
-  solver.emit(problem, config, launcher);
-  SmallVector<Value> token = launcher.finish();
-  if (branch) {
-    rewriter.setInsertionPoint(branch.elseYield());
-    emitWideVariant(problem, rewriter);
-  }
-  rewriter.replaceOp(op, token);
+  rewriter.eraseOp(op);
 }

@@ -12,13 +12,22 @@
 
 namespace mlir::conv {
 
-/// Replaces the problem's op with the launches of a valid configuration.
+/// A valid configuration, and the sizes that it serves.
+struct Variant {
+  std::unique_ptr<Problem> problem;
+  const Solver *solver = nullptr;
+  StringRef config;
+  Work work;
+};
+
+/// Replaces an op with the launches of the first of its `variants` that serves
+/// the sizes at hand. The last must not be guarded.
 ///
 /// Dynamic extents would need 64-bit indices throughout, which are slow to run
-/// and to compile. So unless the typical tensors are that large, the plan's
-/// kernels have 32-bit ones, and a small kernel takes the sizes that need more.
-void replaceWithLaunches(Problem &problem, const Solver &solver,
-                         StringRef config, PatternRewriter &rewriter);
+/// and to compile. So unless the typical tensors are that large, the variants
+/// have 32-bit ones, and a small kernel takes the sizes that need more.
+void replaceWithLaunches(MutableArrayRef<Variant> variants,
+                         PatternRewriter &rewriter);
 
 } // namespace mlir::conv
 

@@ -171,7 +171,8 @@ llvm::Error withLaunches(
 int countSlices(const Problem &problem, int tile) {
   for (int slices = 1; slices <= kMostSlices; slices += 1 + slices / 8) {
     Work work = Transforms(problem, tile, slices).getWorkspace().startWork();
-    if (work.workspaceBytes + work.preparedBytes <= problem.workspaceLimit)
+    if (work.workspaceBytes.typical() + work.preparedBytes <=
+        problem.workspaceLimit)
       return slices;
   }
   return 1;

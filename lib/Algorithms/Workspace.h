@@ -17,7 +17,8 @@ namespace mlir::conv {
 class Workspace {
 public:
   explicit Workspace(const Problem &problem)
-      : scratch{&problem.workspace}, prepared{&problem.prepared} {}
+      : scratch{&problem.workspace}, prepared{&problem.prepared},
+        isGuarded(problem.isGuarded) {}
 
   /// Moves `tensor` into `copies` new regions, each laid out densely in
   /// `order`, and returns the elements from one copy to the next.
@@ -33,12 +34,15 @@ public:
     return elements;
   }
 
-  /// A plan states its workspace as a number, so dynamic sizes cannot count.
+  /// A plan states its workspace as a number, so dynamic sizes can count only
+  /// where other kernels take those that need more.
+  bool isBounded() const { return isGuarded || isStatic(); }
   bool isStatic() const { return scratch.bytes.isConstant(); }
-  int64_t getBytes() const { return scratch.bytes.getConstant(); }
+  int64_t getBytes() const { return scratch.bytes.typical(); }
+
   /// Work with this memory, and no launches yet.
   Work startWork() const {
-    return {.workspaceBytes = getBytes(),
+    return {.workspaceBytes = scratch.bytes,
             .preparedBytes = prepared.bytes.getConstant()};
   }
 
@@ -48,6 +52,7 @@ private:
     Index bytes = {};
   };
   Memory scratch, prepared;
+  bool isGuarded;
 };
 
 } // namespace mlir::conv

@@ -63,7 +63,7 @@ conv::planModule(ModuleOp module, const CompileOptions &options) {
               : convolutions[first->second];
     if (failed(planned))
       return WalkResult::interrupt();
-    applyPlan(op, planned->report.chosen, options.plan);
+    applyPlan(op, planned->report, options.plan);
     convolutions.push_back(std::move(*planned));
     return WalkResult::advance();
   });

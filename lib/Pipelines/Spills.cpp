@@ -6,6 +6,7 @@
 
 #include "CodeGen.h"
 #include "PlanModule.h"
+#include "conv/Algorithms/Problem.h"
 #include "conv/Dialect/Conv/ConvOps.h"
 #include "conv/Pipelines/Passes.h"
 #include "conv/Planning/Planner.h"
@@ -16,8 +17,10 @@ using namespace mlir::conv;
 /// The places in a ranking that are tried. Neighbours tend to spill alike.
 static constexpr size_t kAttempts[] = {1, 2, 4, 8, 16, 32};
 
-/// Compiles `op` alone, so that an attempt costs the same in a large module.
-static bool fitsRegisters(ConvOpInterface op, const Candidate &candidate,
+/// Compiles only the kernels of `op` at `loc`, so that an attempt costs the
+/// same in a large module.
+static bool fitsRegisters(ConvOpInterface op, Location loc,
+                          const PlanReport &report,
                           const PlanOptions &options) {
   OwningOpRef<ModuleOp> module = ModuleOp::create(op.getLoc());
   auto builder =
@@ -33,7 +36,7 @@ static bool fitsRegisters(ConvOpInterface op, const Candidate &candidate,
     else
       mapping.map(operand, argument);
   }
-  applyPlan(cast<ConvOpInterface>(builder.clone(*op, mapping)), candidate,
+  applyPlan(cast<ConvOpInterface>(builder.clone(*op, mapping)), report,
             options);
   func::ReturnOp::create(builder);
 
@@ -41,9 +44,33 @@ static bool fitsRegisters(ConvOpInterface op, const Candidate &candidate,
   buildKernelPipeline(passes);
   if (failed(passes.run(*module)))
     return false;
+  for (auto kernels :
+       llvm::make_early_inc_range(module->getOps<gpu::GPUModuleOp>()))
+    if (kernels.getLoc() != loc)
+      kernels.erase();
   auto parts = generateAllCode(*module, /*keepAssembly=*/false);
   return succeeded(parts) &&
          llvm::none_of(*parts, std::mem_fn(&KernelCode::spills));
+}
+
+/// Moves the choice for the kernels at `loc` on to one that does not spill.
+static bool replan(ConvOpInterface op, Location loc, PlanReport &report,
+                   const PlanOptions &options) {
+  bool isGeneral = loc != op.getLoc();
+  ArrayRef<Candidate> ranking =
+      isGeneral ? report.generalRanking : report.ranking;
+  PlanReport attempt = report;
+  for (size_t place : kAttempts) {
+    if (place >= ranking.size())
+      break;
+    (isGeneral ? attempt.generalRanking.front() : attempt.chosen) =
+        ranking[place];
+    if (fitsRegisters(op, loc, attempt, options)) {
+      report = std::move(attempt);
+      return true;
+    }
+  }
+  return false;
 }
 
 void conv::locateApart(ModuleOp module) {
@@ -61,32 +88,22 @@ bool conv::replanSpills(ModuleOp module, const DenseSet<Location> &spilled,
   SmallVector<ConvOpInterface> ops;
   module.walk([&](ConvOpInterface op) { ops.push_back(op); });
   // Equal convolutions share the kernels of the first.
-  llvm::StringMap<Candidate> replacements;
+  llvm::StringMap<PlanReport> replacements;
   for (auto [op, planned] : llvm::zip_equal(ops, convolutions)) {
-    SmallVector<Candidate> others;
-    for (size_t place : kAttempts)
-      if (place < planned.report.ranking.size())
-        others.push_back(planned.report.ranking[place]);
-    if (others.empty() || planned.isStoredPlan)
-      continue;
-    Candidate &chosen = planned.report.chosen;
-    std::string key = planned.signature + chosen.solver + chosen.config;
-    if (spilled.contains(op.getLoc())) {
-      const Candidate *next = llvm::find_if(others, [&](const Candidate &each) {
-        return fitsRegisters(op, each, options);
-      });
-      if (next != others.end())
-        replacements[key] = *next;
+    PlanReport &report = planned.report;
+    // An equal op may come with a plan, and then has fewer choices.
+    std::string key = planned.signature + report.chosen.solver +
+                      report.chosen.config +
+                      std::to_string(report.ranking.size());
+    for (Location loc : {op.getLoc(), Problem::getGeneralLoc(op)})
+      if (spilled.contains(loc) &&
+          !(planned.isStoredPlan && loc == op.getLoc()) &&
+          replan(op, loc, report, options))
+        replacements[key] = report;
+    if (auto found = replacements.find(key); found != replacements.end()) {
+      report = found->second;
+      applyPlan(op, report, options);
     }
-    auto found = replacements.find(key);
-    // An equal op may come with a plan that names its solver.
-    if (found == replacements.end() ||
-        !llvm::is_contained(
-            llvm::map_range(others, std::mem_fn(&Candidate::solver)),
-            found->second.solver))
-      continue;
-    chosen = found->second;
-    applyPlan(op, chosen, options);
   }
   return !replacements.empty();
 }

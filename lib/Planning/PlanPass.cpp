@@ -52,7 +52,7 @@ struct PlanPass : WithPlanOptions<PassWrapper<PlanPass, OperationPass<>>> {
       reports[key] = std::move(*chosen);
     }
     const PlanReport &report = reports[key];
-    applyPlan(op, report.chosen, options);
+    applyPlan(op, report, options);
     if (!explain)
       return success();
     for (const Candidate &candidate : report.solvers) {

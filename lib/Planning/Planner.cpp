@@ -22,6 +22,9 @@ static constexpr size_t kRankedPerSolver = 24;
 /// improved.
 static constexpr double kHopeless = 2.5;
 
+/// How many times the typical size a dynamic workspace has room for.
+static constexpr int64_t kWorkspaceHeadroom = 4;
+
 /// The algorithm as options and reports spell it.
 static std::string getName(Algorithm algorithm) {
   std::string name = stringifyAlgorithm(algorithm).str();
@@ -81,8 +84,10 @@ static int64_t getWorkspaceLimit(const Problem &problem,
   double own = correlation.image.getBytes() + correlation.filter.getBytes() +
                correlation.getResult().getBytes();
   // Dynamic tensors may turn out far smaller than the typical ones.
-  return options.workspaceLimit.value_or(static_cast<int64_t>(
+  int64_t limit = options.workspaceLimit.value_or(static_cast<int64_t>(
       problem.dynamicSizes.empty() ? std::max(own, kLeastLimit) : kLeastLimit));
+  // Both plans of a guarded problem may keep a prepared filter.
+  return problem.isGuarded && correlation.filter.isConstant ? limit / 2 : limit;
 }
 
 namespace {
@@ -91,9 +96,9 @@ namespace {
 /// in less, such as their stages, would only crowd out a tuner's real choices.
 class Ranking {
 public:
-  void offer(const Work &work, double cost, const Candidate &blank,
-             function_ref<std::string()> spell) {
-    llvm::hash_code cut = llvm::hash_value(work.workspaceBytes);
+  void offer(const Work &work, double cost, int64_t workspaceBytes,
+             const Candidate &blank, function_ref<std::string()> spell) {
+    llvm::hash_code cut = llvm::hash_value(work.workspaceBytes.typical());
     for (const LaunchWork &launch : work.launches)
       cut = llvm::hash_combine(
           cut, launch.product, launch.workgroups * launch.threads,
@@ -113,7 +118,7 @@ public:
     Candidate &candidate = entries.insert(place, {cut, blank})->second;
     candidate.config = spell();
     candidate.costUs = cost;
-    candidate.workspaceBytes = work.workspaceBytes;
+    candidate.workspaceBytes = workspaceBytes;
   }
 
   std::vector<Candidate> getCandidates() const {
@@ -148,12 +153,14 @@ static std::vector<Candidate> rank(const Solver &solver, const Problem &problem,
     double cost = getCostUs(work, problem.target);
     if (!std::isfinite(cost))
       return cost;
-    if (int64_t bytes = work.workspaceBytes + work.preparedBytes;
-        bytes > limit) {
-      leastWorkspace = std::min(leastWorkspace.value_or(INT64_MAX), bytes);
+    int64_t bytes = work.workspaceBytes.typical();
+    if (int64_t all = bytes + work.preparedBytes; all > limit) {
+      leastWorkspace = std::min(leastWorkspace.value_or(INT64_MAX), all);
       return INFINITY;
     }
-    ranking.offer(work, cost, blank, spell);
+    if (!work.workspaceBytes.isConstant())
+      bytes = std::min(bytes * kWorkspaceHeadroom, limit - work.preparedBytes);
+    ranking.offer(work, cost, bytes, blank, spell);
     // A search need not spend time on what no tuning could save.
     return cost > kHopeless * costToBeat ? INFINITY : cost;
   };
@@ -175,20 +182,8 @@ static std::vector<Candidate> rank(const Solver &solver, const Problem &problem,
   return {blank};
 }
 
-llvm::Expected<PlanReport> conv::choosePlan(ConvOpInterface op,
-                                            const PlanOptions &options) {
-  std::string error;
-  std::optional<Target> target = Target::lookup(options.target, error);
-  if (!target)
-    return llvm::createStringError(error);
-  if (llvm::Error invalid = checkOptions(options))
-    return invalid;
-  if (options.computeUnits)
-    target->computeUnits = options.computeUnits;
-  Problem problem(op, *target, std::min(options.alignment, kDefaultAlignment),
-                  options.allowTF32);
-  problem.workspaceLimit = getWorkspaceLimit(problem, options);
-
+static llvm::Expected<PlanReport> rankAll(const Problem &problem,
+                                          const PlanOptions &options) {
   PlanReport report;
   report.floorUs = getFloorUs(problem);
   SmallVector<std::string> refusals;
@@ -225,13 +220,61 @@ llvm::Expected<PlanReport> conv::choosePlan(ConvOpInterface op,
   return report;
 }
 
-void conv::applyPlan(ConvOpInterface op, const Candidate &candidate,
+/// A forced configuration need suit only the usual sizes.
+static llvm::Expected<PlanReport> rankForAnySize(const Problem &problem,
+                                                 PlanOptions options) {
+  if (!options.config.empty())
+    if (auto report = llvm::expectedToStdOptional(rankAll(problem, options)))
+      return *report;
+  options.config.clear();
+  return rankAll(problem, options);
+}
+
+llvm::Expected<PlanReport> conv::choosePlan(ConvOpInterface op,
+                                            const PlanOptions &options) {
+  std::string error;
+  std::optional<Target> target = Target::lookup(options.target, error);
+  if (!target)
+    return llvm::createStringError(error);
+  if (llvm::Error invalid = checkOptions(options))
+    return invalid;
+  if (options.computeUnits)
+    target->computeUnits = options.computeUnits;
+
+  int alignment = std::min(options.alignment, kDefaultAlignment);
+  Problem problem(op, *target, alignment, options.allowTF32);
+  problem.workspaceLimit = getWorkspaceLimit(problem, options);
+  llvm::Expected<PlanReport> report = rankAll(problem, options);
+  if (!report || !problem.isGuarded)
+    return report;
+
+  Problem general(op, *target, alignment, options.allowTF32, Coverage::AnySize);
+  general.workspaceLimit = problem.workspaceLimit;
+  llvm::Expected<PlanReport> other = rankForAnySize(general, options);
+  if (!other)
+    return other.takeError();
+  report->generalRanking = std::move(other->ranking);
+  return report;
+}
+
+static PlanAttr getPlanAttr(MLIRContext *context, const Candidate &candidate) {
+  return PlanAttr::getWithCostUs(
+      context, findSolver(candidate.solver)->getAlgorithm(), candidate.solver,
+      candidate.config, candidate.workspaceBytes, candidate.costUs.value_or(0));
+}
+
+void conv::applyPlan(ConvOpInterface op, const PlanReport &report,
                      const PlanOptions &options) {
   Builder builder(op.getContext());
-  op.setPlanAttr(PlanAttr::getWithCostUs(
-      op.getContext(), findSolver(candidate.solver)->getAlgorithm(),
-      candidate.solver, candidate.config, candidate.workspaceBytes,
-      candidate.costUs.value_or(0)));
+  Candidate chosen = report.chosen;
+  if (!report.generalRanking.empty()) {
+    const Candidate &general = report.generalRanking.front();
+    op->setAttr(kGeneralPlanAttr, getPlanAttr(op.getContext(), general));
+    // The two share the op's one workspace.
+    chosen.workspaceBytes =
+        std::max(chosen.workspaceBytes, general.workspaceBytes);
+  }
+  op.setPlanAttr(getPlanAttr(op.getContext(), chosen));
   op.setTargetAttr(builder.getStringAttr(options.target));
   if (options.alignment < kDefaultAlignment)
     op->setAttr(kAlignmentAttr, builder.getI64IntegerAttr(options.alignment));

@@ -21,6 +21,8 @@ inline constexpr StringLiteral kConstantFilterAttr = "conv.constant_filter";
 /// On a launch that reads such a filter, and writes only an uninitialized
 /// global: it need run only once.
 inline constexpr StringLiteral kOnceAttr = "conv.once";
+/// On a convolution op that has usual sizes: the plan for all others.
+inline constexpr StringLiteral kGeneralPlanAttr = "conv.general_plan";
 /// On an `scf.if` that picks between two sets of launches for one convolution.
 inline constexpr StringLiteral kVariantsAttr = "conv.variants";
 
@@ -34,14 +36,26 @@ struct DynamicSize {
   unsigned axis;
 };
 
+/// The sizes that the kernels of a dynamic problem must serve.
+enum class Coverage : uint8_t {
+  AnySize,
+  /// Those aligned as the op's typical shape is. A solver may ask for more in
+  /// `Work::conditions`. Without a typical shape this is `AnySize`.
+  UsualSizes
+};
+
 /// A convolution and the GPU that is to run it.
 class Problem {
 public:
-  Problem(ConvOpInterface op, Target target, int alignment, bool allowTF32);
+  Problem(ConvOpInterface op, Target target, int alignment, bool allowTF32,
+          Coverage coverage = Coverage::UsualSizes);
 
   ConvOpInterface getOp() const { return op; }
   tile::IndexContext &getIndexContext() const { return context; }
   bool isInteger() const { return sumType.isInteger(); }
+  /// The location of the kernels, which tells the two coverages of an op apart.
+  Location getLoc() const;
+  static Location getGeneralLoc(ConvOpInterface op);
 
   Target target;
   bool allowTF32;
@@ -54,6 +68,9 @@ public:
   /// null until they are allocated.
   SmallVector<Value> buffers;
   SmallVector<DynamicSize> dynamicSizes;
+  /// Whether other kernels take the sizes at which a condition is negative.
+  bool isGuarded = false;
+  SmallVector<Index, 0> conditions;
   /// The starts of the workspace and of the memory for a prepared filter, with
   /// no type or extents.
   Tensor workspace, prepared;
@@ -61,6 +78,7 @@ public:
 private:
   friend class ProblemReader;
   ConvOpInterface op;
+  Coverage coverage;
   mutable tile::IndexContext context;
 };
 

@@ -7,6 +7,7 @@
 #ifndef CONV_ALGORITHMS_WORK_H
 #define CONV_ALGORITHMS_WORK_H
 
+#include "conv/Dialect/Tile/Index.h"
 #include "conv/Target/Target.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -77,9 +78,11 @@ struct LaunchWork {
 struct Work {
   /// Without those that prepare a constant filter, which run only once.
   llvm::SmallVector<LaunchWork, 4> launches;
-  int64_t workspaceBytes = 0;
+  tile::Index workspaceBytes = {};
   /// What is kept of a constant filter from one launch to the next.
   int64_t preparedBytes = 0;
+  /// In a guarded problem: the launches serve sizes at which none is negative.
+  llvm::SmallVector<tile::Index, 0> conditions = {};
 
   /// Says which of the target's limits a launch breaks, or nothing.
   std::optional<std::string> whyNotFit(const Target &target) const;

@@ -55,6 +55,9 @@ struct PlanReport {
   std::vector<Candidate> solvers;
   /// The configurations worth timing, over all solvers, cheapest first.
   std::vector<Candidate> ranking;
+  /// Where those serve only sizes like the typical ones: the same for all other
+  /// sizes. The first is chosen.
+  std::vector<Candidate> generalRanking;
   /// max(operations / peak, bytes / bandwidth) + launch, in microseconds.
   double floorUs = 0;
 };

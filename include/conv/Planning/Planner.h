@@ -19,8 +19,8 @@ namespace mlir::conv {
 llvm::Expected<PlanReport> choosePlan(ConvOpInterface op,
                                       const PlanOptions &options);
 
-/// Records `candidate` as the plan of `op`.
-void applyPlan(ConvOpInterface op, const Candidate &candidate,
+/// Records the choice of `report` as the plan of `op`.
+void applyPlan(ConvOpInterface op, const PlanReport &report,
                const PlanOptions &options);
 
 } // namespace mlir::conv

@@ -207,6 +207,9 @@ Index operator/(const Index &lhs, const Index &rhs) {
   if (!rhs.isConstant()) {
     if (lhs.min() >= 0 && lhs.max() < std::max<int64_t>(rhs.min(), 1))
       return 0;
+    // Dividing by the known factor first shows which dividends stay together.
+    if (int64_t factor = rhs.getDivisor(); factor > 1)
+      return lhs / factor / (rhs / factor);
     return getContext(lhs, rhs).makeOperation(Atom::Quotient, lhs, rhs);
   }
   int64_t divisor = rhs.constant;
@@ -223,7 +226,7 @@ Index operator/(const Index &lhs, const Index &rhs) {
   if (std::optional<Index::Digits> digits = rest.splitDigits(divisor))
     return whole + digits->high / (divisor / digits->base);
   const Atom *inner = rest.getAtom();
-  if (inner && inner->kind == Atom::Quotient && inner->rhs.isConstant())
+  if (inner && inner->kind == Atom::Quotient)
     return whole + inner->lhs / inner->rhs.scale(divisor);
   return whole + getContext(lhs, rhs).makeOperation(Atom::Quotient, rest, rhs);
 }
@@ -232,6 +235,8 @@ Index operator%(const Index &lhs, const Index &rhs) {
   if (!rhs.isConstant()) {
     if (lhs.min() >= 0 && lhs.max() < std::max<int64_t>(rhs.min(), 1))
       return lhs;
+    if (int64_t factor = rhs.getDivisor(); factor > 1)
+      return lhs / factor % (rhs / factor) * factor + lhs % factor;
     return getContext(lhs, rhs).makeOperation(Atom::Remainder, lhs, rhs);
   }
   int64_t divisor = rhs.constant;

@@ -1,10 +1,10 @@
 """A seeded property test of what a MIOpenDriver line cannot say.
 
 It draws strided and dynamic memrefs, group axes, crops, mixed signedness, run-time zero points,
-constant filters, broadcast and in-place addends and requantization, and compares each solver, and
-the kernel for dynamic tensors past 2 GiB, with NumPy.
+constant filters, broadcast and in-place addends, requantization and typical shapes. It compares
+with NumPy each solver, a packed and split product, and the kernel for dynamic tensors past 2 GiB.
 
-Usage: operands.py FOLDER FIRST-SEED COUNT
+Usage: operands.py FOLDER FIRST-SEED COUNT [SHARE-OF-DYNAMIC-CASES]
 """
 
 import json
@@ -21,6 +21,9 @@ import numpy as np
 TARGETS = "gfx803 gfx900 gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201".split()  # noqa: SIM905
 TYPES = {np.float32: "f32", np.float16: "f16", np.int8: "i8", np.uint8: "i8", np.int32: "i32"}
 OPS = {"y": ("forward", "xw"), "x": ("backward_data", "yw"), "w": ("backward_weights", "xy")}
+DYNAMIC_SHARE = float(sys.argv[4]) if sys.argv[4:] else 0.3
+PACKED = "teams_m=2,teams_n=2,split=2,pack_filter=channel,pack_image=channel"
+STAND_INS = {"wide": ["naive"], "packed": ["implicit-gemm", "--config", PACKED]}
 
 
 class Memref:
@@ -57,6 +60,8 @@ class Memref:
         extents = zip(self.layout, self.shape, strict=True)
         sizes = "".join("?x" if axis in self.dynamic else f"{size}x" for axis, size in extents)
         layout = f", strided<{self.strides}, offset: {self.offset}>" if self.is_strided else ""
+        if self.dynamic:
+            layout = re.sub(r"\d+", "?", layout)
         return f"memref<{sizes}{TYPES[self.values.dtype.type]}{layout}>"
 
 
@@ -106,6 +111,7 @@ class Case:
         self.spatial = dice.choice(["w", "hw", "hw", "hw", "dhw"])
         kind = dice.choice(["pointwise", "3x3", "any"])
         self.windows, sizes, taps, outputs = [], [], [], []
+        self.is_dynamic = dice.random() < DYNAMIC_SHARE
         while len(sizes) < len(self.spatial):
             tap, window = (1, (dice.choice([1, 1, 2]), 1, 0, 0))
             if kind == "3x3":
@@ -114,6 +120,8 @@ class Case:
                 tap = dice.randint(1, 4)
                 window = (*dice.choices([1, 1, 2, 3], k=2), *dice.choices(range(-1, 3), k=2))
             size = dice.randint(1, 24 // len(self.spatial))
+            if self.is_dynamic:
+                size += -size % dice.choice([1, 2, 4, 8])
             output = (size + sum(window[2:]) - window[1] * (tap - 1) - 1) // window[0] + 1
             if output > 1 or (output == 1 and sizes):
                 self.windows.append(window)
@@ -123,7 +131,6 @@ class Case:
         self.shapes = {"x": (n, g, c, *sizes), "w": (g, k, c, *taps), "y": (n, g, k, *outputs)}
         self.axes = {"x": "ngc", "w": "gkc", "y": "ngk"}
         self.axes = {name: axes + self.spatial for name, axes in self.axes.items()}
-        self.is_dynamic = dice.random() < 0.3
 
     def make(self, name, values):
         dice, axes = self.dice, self.axes[name]
@@ -133,7 +140,8 @@ class Case:
         if dice.random() < 0.2:
             layout = "".join(dice.sample(layout, len(layout)))
         if self.is_dynamic:
-            return Memref(values, axes, layout, dynamic="" if name == "w" else "n" + self.spatial)
+            gaps = dice if dice.random() < 0.2 else None
+            return Memref(values, axes, layout, gaps, "" if name == "w" else "n" + self.spatial)
         return Memref(values, axes, layout, dice if dice.random() < 0.5 else None)
 
     def draw_operands(self):
@@ -240,7 +248,14 @@ class Case:
         for i, key in enumerate(["strides", "dilations", "pad_low", "pad_high"]):
             clauses.append(f"{key} = {[window[i] for window in self.windows]}")
         clauses.append(f"groups = {self.shapes['w'][0]}")
-        unsigned = []
+        attributes = []
+        if self.is_dynamic and self.dice.random() < 0.8:
+            # An odd factor leaves the real size as aligned as the typical one.
+            typical = (
+                size * (self.dice.choice([1, 1, 1, 2, 3, 5]) if axis in "ndhw" else 1)
+                for axis, size in zip(roles["x"].layout, roles["x"].shape, strict=True)
+            )
+            attributes.append(f"typical_x = array<i64: {', '.join(map(str, typical))}>")
         for side, memref, point in zip(
             ["input", "weight"], self.inputs, self.zero_points, strict=True
         ):
@@ -248,8 +263,8 @@ class Case:
                 clauses.append(f"{side}_zero_point(%arg{len(arguments)} : i32)")
                 arguments.append(f"%arg{len(arguments)}: i32")
             if memref.values.dtype == np.uint8:
-                unsigned.append(f"{side}_unsigned")
-        clauses.append(f"{{{', '.join(unsigned)}}}")
+                attributes.append(f"{side}_unsigned")
+        clauses.append(f"{{{', '.join(attributes)}}}")
         extras = [f"%arg{3 + i}[{at}] : {memref}" for i, (memref, at) in enumerate(self.extras)]
         extras += [f"%arg2[{self.output.layout}] : {self.output}"] * self.in_place
         if self.body:
@@ -280,7 +295,7 @@ def pick_wide_variant(path):
     """Each variant's grid is multiplied by its condition, which is dropped."""
     manifest = json.loads(path.read_text())
     [function] = manifest["functions"]
-    _, wide = function["launches"]
+    wide = function["launches"][-1]
     grid = wide["grid"][0]
     wide["grid"][0] = 1 if grid[0] != "mul" else grid[2 if isinstance(grid[2], int) else 1]
     function["launches"] = [wide]
@@ -289,8 +304,10 @@ def pick_wide_variant(path):
 
 def check(case, solver, folder):
     source, package = folder / "case.mlir", folder / solver
-    forced = "naive" if solver == "wide" else solver
-    run("conv-compile", source, "--target", case.target, "--solver", forced, "--output", package)
+    forced = ["--solver", *STAND_INS.get(solver, [solver])]
+    if solver == "packed" and case.is_integer:
+        forced[-1] += ",type=i8"
+    run("conv-compile", source, "--target", case.target, *forced, "--output", package)
     if solver == "wide":
         pick_wide_variant(package / "manifest.json")
     buffers = case.get_buffers()
@@ -299,6 +316,8 @@ def check(case, solver, folder):
     for i, memref in enumerate(buffers):
         memref.to_memory().tofile(package / f"arg{i}.bin")
         values |= {f"arg{i}.{axis}": size for axis, size in enumerate(memref.shape)}
+        values |= {f"arg{i}.stride{axis}": step for axis, step in enumerate(memref.strides)}
+        values[f"arg{i}.offset"] = memref.offset
     [function] = json.loads((package / "manifest.json").read_text())["functions"]
     sizes = [
         f"--size={each['name']}={values[each['name']]}" for each in function.get("symbols", [])
@@ -316,16 +335,17 @@ def check(case, solver, folder):
 
 
 def main():
-    first, count = map(int, sys.argv[2:])
+    first, count = map(int, sys.argv[2:4])
     passed = failed = 0
     for seed in range(first, first + count):
         case, folder = Case(seed), Path(sys.argv[1]) / str(seed)
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / "case.mlir").write_text(str(case))
+        source = str(case)
+        (folder / "case.mlir").write_text(source)
         plans = run("conv-compile", folder / "case.mlir", "--target", case.target, "--explain")
         failed_before = failed
         solvers = re.findall(r"^[* ] (\S+): [\d.e+]+ us", plans, re.MULTILINE)
-        for solver in solvers + ["wide"] * case.is_dynamic:
+        for solver in solvers + ["wide"] * case.is_dynamic + ["packed"] * ("typical_x" in source):
             try:
                 check(case, solver, folder)
                 passed += 1
