@@ -14,5 +14,10 @@ foreach(example ${examples})
   conv_add_linted(${example} ConvMLIR)
 endforeach()
 
+# A plugin for clang-tidy, whose headers only `utils/setup all` installs.
+add_library(TidyScope MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/utils/TidyScope.cpp)
+target_link_libraries(TidyScope PRIVATE ConvLLVM)
+target_compile_options(TidyScope PRIVATE -O0)
+
 # Test programs and unit tests: each folder with a CMakeLists.txt.
 conv_add_subdirectories(.)

@@ -1,4 +1,4 @@
-conv_add_library(ConvSimulator LLVM
+conv_add_library(ConvSimulator LLVM OWN_HEADERS
   CodeObject.cpp
   Launch.cpp
   Memory.cpp

@@ -9,4 +9,5 @@ conv_add_library(ConvVerification
   Reference.cpp
   Slices.cpp
   LINK ConvProblem ConvRuntime Threads::Threads)
-set_source_files_properties(Compare.cpp Data.cpp Evaluator.cpp Reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(Compare.cpp Data.cpp Evaluator.cpp Reference.cpp
+  PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)

@@ -26,15 +26,19 @@ target_compile_definitions(ConvLLVM INTERFACE NDEBUG)
 add_library(ConvMLIR INTERFACE)
 target_link_libraries(ConvMLIR INTERFACE $<$<NOT:${CONV_IS_STATIC}>:MLIR> ConvLLVM)
 
-# Parsing MLIR's headers is nine tenths of the time that a file takes.
+# Parsing headers is nine tenths of the time that a file of the compiler takes,
+# and half of any other's.
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(ConvPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+foreach(name Precompiled PrecompiledStandard)
+  add_library(Conv${name} OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+  target_precompile_headers(Conv${name} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${name}.h)
+endforeach()
 target_link_libraries(ConvPrecompiled PRIVATE ConvMLIR)
-target_precompile_headers(ConvPrecompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/Precompiled.h)
 
-# conv_add_library(name [LLVM | MLIR] sources... [LINK libraries...])
+# conv_add_library(name [LLVM | MLIR] [OWN_HEADERS] sources... [LINK libraries...])
+# With OWN_HEADERS, the library precompiles headers of its own.
 function(conv_add_library name)
-  cmake_parse_arguments(ARG "LLVM;MLIR" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "LLVM;MLIR;OWN_HEADERS" "" "LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   set_property(GLOBAL APPEND PROPERTY CONV_LIBRARIES ${name})
   target_link_libraries(${name} PUBLIC ConvHeaders ${ARG_LINK})
@@ -44,6 +48,8 @@ function(conv_add_library name)
   if(ARG_MLIR)
     target_link_libraries(${name} PUBLIC ConvMLIR)
     target_precompile_headers(${name} REUSE_FROM ConvPrecompiled)
+  elseif(NOT ARG_OWN_HEADERS)
+    target_precompile_headers(${name} REUSE_FROM ConvPrecompiledStandard)
   endif()
 endfunction()
 
