@@ -50,7 +50,7 @@ static Device openDevice(ConvPlatform platform, int ordinal) {
     fail("the platform is ", static_cast<int>(platform),
          "; it must be a ConvPlatform");
   std::string whyNone;
-  std::optional<Device> present = Device::findPresent(ordinal, {}, &whyNone);
+  std::optional<Device> present = Device::findPresent(ordinal, {}, whyNone);
   if (!present)
     fail("neither HIP nor CUDA has a GPU ", ordinal, ": ", whyNone);
   return *present;

@@ -35,6 +35,14 @@ CompileResult compileSource(std::string_view source,
   return std::move(*result);
 }
 
+PlanOptions restrictPlan(PlanOptions plan, const Command &command) {
+  if (!command.solver.empty())
+    plan.solver = command.solver;
+  plan.allowTF32 = command.problem.precision == Precision::F32 &&
+                   command.problem.allowTF32.value_or(plan.allowTF32);
+  return plan;
+}
+
 Build build(const Job &job, const BuildOptions &options,
             const std::string &line) {
   std::string context =

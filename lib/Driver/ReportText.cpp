@@ -38,20 +38,27 @@ std::string describe(const Trial &trial) {
   return text;
 }
 
-static void printCandidates(std::ostream &out,
-                            const std::vector<Candidate> &candidates) {
-  for (const Candidate &candidate : candidates) {
-    out << "  " << std::left << std::setw(15) << candidate.algorithm
-        << std::setw(22) << candidate.solver << ' ' << std::right;
-    if (!candidate.costUs) {
-      out << "refuses: " << candidate.reason << '\n';
-      continue;
-    }
-    out << std::setw(10) << fixed(*candidate.costUs, 2) << " us modelled  "
-        << candidate.config;
-    if (candidate.workspaceBytes > 0)
-      out << "  workspace " << candidate.workspaceBytes;
-    out << '\n';
+static void printCandidate(std::ostream &out, const Candidate &candidate,
+                           bool isChosen) {
+  out << (isChosen ? "* " : "  ") << std::left << std::setw(15)
+      << candidate.algorithm << std::setw(22) << candidate.solver << ' '
+      << std::right;
+  if (!candidate.costUs) {
+    out << "refuses: " << candidate.reason << '\n';
+    return;
+  }
+  out << std::setw(10) << fixed(*candidate.costUs, 2) << " us modelled  "
+      << candidate.config;
+  if (candidate.workspaceBytes > 0)
+    out << "  workspace " << candidate.workspaceBytes;
+  out << '\n';
+}
+
+void printSolvers(std::ostream &out, const PlanReport &report) {
+  // A tuned configuration need not be its solver's cheapest.
+  for (const Candidate &best : report.solvers) {
+    bool isChosen = best.solver == report.chosen.solver;
+    printCandidate(out, isChosen ? report.chosen : best, isChosen);
   }
 }
 
@@ -134,9 +141,12 @@ void printText(std::ostream &out, const Record &record, const Command &command,
     out << ", compiled in " << fixed(*record.compileMs, 0) << " ms";
   out << '\n';
   if (options.explain)
-    printCandidates(out, record.plan.solvers);
-  if (options.showRanking)
-    printCandidates(out << "Ranking:\n", record.plan.ranking);
+    printSolvers(out, record.plan);
+  if (options.showRanking) {
+    out << "Ranking:\n";
+    for (const Candidate &each : record.plan.ranking)
+      printCandidate(out, each, describe(each) == describe(chosen));
+  }
 
   const Outcome &outcome = record.outcome;
   if (outcome.timeUs) {

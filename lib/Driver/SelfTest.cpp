@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AbortGuard.h"
 #include "Executor.h"
 #include "Prefetcher.h"
 #include "RandomCase.h"
@@ -32,6 +33,9 @@ struct Tally {
   int64_t runs = 0, failures = 0, spills = 0;
   double largestError = 0;
 };
+
+/// By solver and type.
+using Tallies = std::map<std::pair<std::string, std::string>, Tally>;
 
 } // namespace
 
@@ -125,6 +129,69 @@ static std::string getGroup(const RandomCase &drawn) {
   return line.substr(0, line.find(' ')) + (plain.allowTF32 ? " -M 0" : "");
 }
 
+/// The command that runs `candidate` alone.
+static std::string getCommand(const Executor &executor, const RandomCase &drawn,
+                              const Job &job, const Candidate &plan) {
+  std::string command =
+      concat("conv-driver --target ", executor.plan.target, ' ', drawn.print());
+  if (!plan.solver.empty() && !job.isBiasGradient)
+    command += concat(" --solver ", plan.solver, " --config=", plan.config);
+  return command;
+}
+
+/// Prints each failure. Returns false if a real GPU is lost.
+static bool runCase(int64_t number, const RandomCase &drawn,
+                    const CompiledJob &compiled, const Executor &executor,
+                    Tallies &tallies) {
+  Bench bench(compiled.job, executor.getDevice(), [&](size_t index) {
+    return generateInput(compiled.job, index, drawn.distribution);
+  });
+  for (const CompiledPlan &candidate : compiled.candidates) {
+    const Candidate &plan = candidate.plan;
+    Tally &tally = tallies[{plan.solver.empty() ? "(none)" : plan.solver,
+                            getGroup(drawn)}];
+    std::string name = concat("case ", number, ": ",
+                              getCommand(executor, drawn, compiled.job, plan));
+    std::string failure;
+    bool hasLostDevice = false;
+    try {
+      AbortGuard guard(executor, name);
+      failure = check(compiled, candidate, bench, tally);
+    } catch (const Error &error) {
+      failure = error.what();
+      hasLostDevice = executor.present.has_value();
+    }
+    ++tally.runs;
+    if (failure.empty())
+      continue;
+    ++tally.failures;
+    std::cout << "FAILED " << name << "\n  " << failure << std::endl;
+    if (hasLostDevice)
+      return false;
+  }
+  return true;
+}
+
+static Status printTallies(const Tallies &tallies) {
+  Tally total;
+  std::cout << "solver                type           runs  failed  spilled  "
+               "largest error\n";
+  for (const auto &[key, tally] : tallies) {
+    std::cout << std::left << std::setw(22) << key.first << std::setw(12)
+              << key.second << std::right << std::setw(7) << tally.runs
+              << std::setw(8) << tally.failures << std::setw(9) << tally.spills
+              << "  " << concat(std::setprecision(2), tally.largestError)
+              << '\n';
+    total.runs += tally.runs;
+    total.failures += tally.failures;
+  }
+  std::cout << total.runs - total.failures << " runs verified, "
+            << total.failures << " failed\n";
+  if (total.runs == 0)
+    fail("no case suits the forced algorithm or solver");
+  return total.failures > 0 ? WrongResult : Done;
+}
+
 Status runSelfTest(const Options &options) {
   if (!options.rest.empty())
     fail("--self-test makes its own problems; it cannot take '",
@@ -145,60 +212,15 @@ Status runSelfTest(const Options &options) {
                             options.distribution),
             executor);
       });
-  std::map<std::pair<std::string, std::string>, Tally> tallies;
-  bool hasLostDevice = false;
+  Tallies tallies;
   for (int64_t number = options.seed;
-       number < options.seed + options.selfTestCases && !hasLostDevice;
-       ++number) {
+       number < options.seed + options.selfTestCases; ++number) {
     RandomCase drawn = RandomCase::get(number, options.distribution);
-    for (const CompiledJob &compiled : cases.next()) {
-      Bench bench(compiled.job, device, [&](size_t index) {
-        return generateInput(compiled.job, index, drawn.distribution);
-      });
-      for (size_t i = 0; i < compiled.candidates.size() && !hasLostDevice;
-           ++i) {
-        const CompiledPlan &candidate = compiled.candidates[i];
-        const Candidate &plan = candidate.plan;
-        Tally &tally = tallies[{plan.solver.empty() ? "(none)" : plan.solver,
-                                getGroup(drawn)}];
-        std::string failure;
-        try {
-          failure = check(compiled, candidate, bench, tally);
-        } catch (const Error &error) {
-          failure = error.what();
-          hasLostDevice = !device.isSimulated();
-        }
-        ++tally.runs;
-        if (failure.empty())
-          continue;
-        ++tally.failures;
-        std::cout << "FAILED case " << number << ": conv-driver --target "
-                  << executor.plan.target << ' ' << drawn.print();
-        if (!plan.solver.empty() && !compiled.job.isBiasGradient)
-          std::cout << " --solver " << plan.solver
-                    << " --config=" << plan.config;
-        std::cout << "\n  " << failure << std::endl;
-      }
-    }
+    for (const CompiledJob &compiled : cases.next())
+      if (!runCase(number, drawn, compiled, executor, tallies))
+        return printTallies(tallies);
   }
-
-  Tally total;
-  std::cout << "solver                type           runs  failed  spilled  "
-               "largest error\n";
-  for (const auto &[key, tally] : tallies) {
-    std::cout << std::left << std::setw(22) << key.first << std::setw(12)
-              << key.second << std::right << std::setw(7) << tally.runs
-              << std::setw(8) << tally.failures << std::setw(9) << tally.spills
-              << "  " << concat(std::setprecision(2), tally.largestError)
-              << '\n';
-    total.runs += tally.runs;
-    total.failures += tally.failures;
-  }
-  std::cout << total.runs - total.failures << " runs verified, "
-            << total.failures << " failed\n";
-  if (total.runs == 0)
-    fail("no case suits the forced algorithm or solver");
-  return total.failures > 0 ? WrongResult : Done;
+  return printTallies(tallies);
 }
 
 } // namespace mlir::conv::driver

@@ -6,6 +6,7 @@
 
 #include "Session.h"
 
+#include "AbortGuard.h"
 #include "Executor.h"
 #include "Prefetcher.h"
 #include "Report.h"
@@ -115,12 +116,8 @@ private:
 
   BuildOptions getBuildOptions(const Task &task) const {
     const Command &command = task.getCommand();
-    BuildOptions result{executor.plan};
+    BuildOptions result{restrictPlan(executor.plan, command)};
     PlanOptions &plan = result.plan;
-    if (!command.solver.empty())
-      plan.solver = command.solver;
-    plan.allowTF32 = command.problem.precision == Precision::F32 &&
-                     command.problem.allowTF32.value_or(plan.allowTF32);
     // What was forced is meant for the convolution, not for this sum.
     if (task.job.isBiasGradient)
       plan = {.target = plan.target,
@@ -162,6 +159,8 @@ private:
   void process(const Task &task, Build built, Record &record) {
     const Command &command = task.getCommand();
     BuildOptions buildOptions = getBuildOptions(task);
+    AbortGuard guard(
+        executor, concat(getName(task.job.direction), " of ", record.problem));
     std::optional<Bench> bench;
     auto getBench = [&]() -> Bench & {
       if (!bench)

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "AbortGuard.h"
 #include "Executor.h"
 #include "Report.h"
 #include "conv/Tuning/Bundle.h"
@@ -50,6 +51,7 @@ static Status tune(const fs::path &folder, const Options &options,
     return generateInput(record.job, index,
                          options.distribution.value_or(Distribution::Normal));
   });
+  AbortGuard guard(executor, folder.string());
   size_t next = 0;
   auto report = [&](const Trial &trial) {
     record.setTrial(trial, device);

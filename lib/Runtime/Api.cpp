@@ -30,6 +30,8 @@ static std::string findLoaded(std::string_view stem) {
   return search.second;
 }
 
+/// A library that is there but does not load gives a better reason than one
+/// that is absent, whose message starts with its own name.
 static void *openFirst(const std::vector<std::string> &names) {
   std::string reason;
   for (const std::string &name : names) {
@@ -37,10 +39,36 @@ static void *openFirst(const std::vector<std::string> &names) {
       continue;
     if (void *library = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL))
       return library;
-    if (reason.empty())
-      reason = dlerror();
+    std::string message = dlerror();
+    if (!message.starts_with(name + ": cannot open"))
+      reason = concat(name, " does not load: ", message);
+    else if (reason.empty())
+      reason = message;
   }
   fail(reason);
+}
+
+/// HIP gives only "invalid device" or "no device" for the usual causes.
+static void startHIP(const Api &api) {
+  if (int code = api.init.function ? api.init.function(0) : 0)
+    throw DeviceError(concat(api.takeError(api.init.name, code),
+                             " (ROCm must know the card, and the user needs "
+                             "access to /dev/kfd and /dev/dri)"));
+  // The version is major * 10^7 + minor * 10^5 + patch.
+  int version = 0;
+  api.check(api.getVersion, &version);
+  if (version < 50300000)
+    fail("the version is ", version / 10000000, ".", version / 100000 % 100,
+         "; code objects of version 5 need 5.3 or later");
+}
+
+static void startCUDA(Api &api) {
+  api.check(api.init, 0);
+  int version = 0;
+  api.check(api.getVersion, &version);
+  // Earlier graphs cannot capture an early start.
+  if (version < 12030)
+    api.launchWithAttributes.function = nullptr;
 }
 
 static Api bindCalls(Platform platform, void *library) {
@@ -57,6 +85,7 @@ static Api bindCalls(Platform platform, void *library) {
   // cuda.h renames some calls to a `_v2` symbol; the plain one takes 32-bit
   // addresses. HIP keeps its first properties struct under the plain name.
   bind(api.init, "hipInit", "cuInit");
+  bind(api.getVersion, "hipRuntimeGetVersion", "cuDriverGetVersion");
   bind(api.getDeviceCount, "hipGetDeviceCount", "cuDeviceGetCount");
   bind(api.allocate, "hipMalloc", "cuMemAlloc_v2");
   bind(api.free, "hipFree", "cuMemFree_v2");
@@ -82,6 +111,7 @@ static Api bindCalls(Platform platform, void *library) {
        "cuGraphInstantiateWithFlags");
   bind(api.destroyInstance, "hipGraphExecDestroy", "cuGraphExecDestroy");
   bind(api.launchInstance, "hipGraphLaunch", "cuGraphLaunch");
+  bind(api.getLastError, "hipGetLastError", nullptr);
   bind(api.getDevice, "hipGetDevice", nullptr);
   bind(api.setDevice, "hipSetDevice", nullptr);
   bind(api.getProperties, "hipGetDeviceProperties", nullptr);
@@ -102,15 +132,13 @@ static Api bindCalls(Platform platform, void *library) {
   bind(api.setContext, nullptr, "cuCtxSetCurrent");
   bind(api.loadModuleWithOptions, nullptr, "cuModuleLoadDataEx");
   bind(api.setKernelAttribute, nullptr, "cuFuncSetAttribute");
+  bind(api.launchWithAttributes, nullptr, "cuLaunchKernelEx");
   api.hipGetErrorString = reinterpret_cast<const char *(*)(int)>(
       dlsym(library, "hipGetErrorString"));
-  api.check(api.init, 0);
-
-  Call<int *> getVersion;
-  bind(getVersion, nullptr, "cuDriverGetVersion");
-  if (int version = 0; getVersion.function &&
-                       getVersion.function(&version) == 0 && version >= 12030)
-    bind(api.launchWithAttributes, nullptr, "cuLaunchKernelEx");
+  if (platform == Platform::HIP)
+    startHIP(api);
+  else
+    startCUDA(api);
   return api;
 }
 
@@ -154,7 +182,11 @@ const Api &Api::getSimulator() {
   return simulator;
 }
 
-std::string Api::describe(const char *call, int code) const {
+std::string Api::takeError(const char *call, int code) const {
+  // HIP keeps it for the thread, where PyTorch would take it for the failure of
+  // its own next launch.
+  if (getLastError.function)
+    getLastError.function();
   // The simulator's message says more than the call's name and code.
   if (configureSimulator.function)
     return hipGetErrorString(code);

@@ -44,6 +44,7 @@ struct Api {
   Platform platform = Platform::HIP;
 
   Call<unsigned> init;
+  Call<int *> getVersion;
   Call<int *> getDeviceCount;
   Call<void **, size_t> allocate;
   Call<void *> free;
@@ -73,6 +74,7 @@ struct Api {
 
   // HIP only.
   const char *(*hipGetErrorString)(int) = nullptr;
+  Call<> getLastError;
   Call<int *> getDevice;
   Call<int> setDevice;
   Call<void *, int> getProperties;
@@ -91,7 +93,7 @@ struct Api {
   Call<void *> setContext;
   Call<void **, const void *, unsigned, int *, void **> loadModuleWithOptions;
   Call<void *, int, int> setKernelAttribute;
-  /// Null before CUDA 12.3, whose graphs are the first to capture early starts.
+  /// Null before CUDA 12.3.
   Call<const LaunchConfig *, void *, void **, void **> launchWithAttributes;
 
   // The simulator only.
@@ -107,10 +109,11 @@ struct Api {
     if (!call.function)
       throw DeviceError(concat("the GPU's library has no ", call.name));
     if (int code = call.function(arguments...))
-      throw DeviceError(describe(call.name, code));
+      throw DeviceError(takeError(call.name, code));
   }
 
-  std::string describe(const char *call, int code) const;
+  /// Describes a failure, and has the library forget it.
+  std::string takeError(const char *call, int code) const;
 
   /// Each library is opened once and stays loaded. Both throw `Error`.
   static const Api &get(Platform platform);

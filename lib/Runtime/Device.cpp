@@ -49,14 +49,17 @@ std::optional<Target> Device::findTarget() const {
   return Target::lookup(getProcessor(targetId), error);
 }
 
-Device Device::open(Platform platform, int ordinal) {
-  const Api &api = Api::get(platform);
+static int countDevices(const Api &api) {
   int count = 0;
   api.check(api.getDeviceCount, &count);
-  if (ordinal < 0 || ordinal >= count)
+  return count;
+}
+
+Device Device::identify(const Api &api, int ordinal) {
+  if (int count = countDevices(api); ordinal < 0 || ordinal >= count)
     fail("there is no GPU ", ordinal, "; the count is ", count);
   Device device(api, ordinal);
-  if (platform == Platform::HIP) {
+  if (api.platform == Platform::HIP) {
     alignas(8) HipProperties properties{};
     api.check(api.getProperties, &properties, ordinal);
     device.name = toString(properties.name);
@@ -75,32 +78,47 @@ Device Device::open(Platform platform, int ordinal) {
             handle);
   api.check(api.getDeviceAttribute, &major, computeCapabilityMajor, handle);
   api.check(api.getDeviceAttribute, &minor, computeCapabilityMinor, handle);
-  api.check(api.retainPrimaryContext, &device.context, handle);
   device.name = toString(name);
   device.targetId = concat("sm_", major, minor);
   return device;
 }
 
-std::optional<Device> Device::findPresent(int ordinal,
+Device Device::open(Platform platform, int ordinal) {
+  const Api &api = Api::get(platform);
+  Device device = identify(api, ordinal);
+  if (platform == Platform::CUDA) {
+    int handle = 0;
+    api.check(api.getDeviceHandle, &handle, ordinal);
+    api.check(api.retainPrimaryContext, &device.context, handle);
+  }
+  return device;
+}
+
+std::optional<Device> Device::findPresent(std::optional<int> ordinal,
                                           std::string_view targetId,
-                                          std::string *whyNone) {
-  std::optional<Device> other;
+                                          std::string &whyNone) {
   for (auto [platform, name] :
        {std::pair(Platform::HIP, "HIP"), std::pair(Platform::CUDA, "CUDA")}) {
+    auto note = [&](const auto &...why) {
+      whyNone += concat(whyNone.empty() ? "" : "; ", name, ": ", why...);
+    };
     try {
-      Device device = open(platform, ordinal);
-      // One host may have a built-in AMD GPU and an NVIDIA card.
-      if (targetId.empty() ? device.findTarget().has_value()
-                           : device.canRun(targetId))
-        return device;
-      other = other.value_or(device);
+      const Api &api = Api::get(platform);
+      // A GPU that is built into the processor may come before the card.
+      int next = ordinal.value_or(0);
+      do {
+        Device device = identify(api, next);
+        if (targetId.empty() ? device.findTarget().has_value()
+                             : device.canRun(targetId))
+          return open(platform, next);
+        note(device.name, " is ", device.targetId, ", not ",
+             targetId.empty() ? "a target" : targetId);
+      } while (!ordinal && ++next < countDevices(api));
     } catch (const Error &error) {
-      if (whyNone)
-        *whyNone +=
-            concat(whyNone->empty() ? "" : "; ", name, ": ", error.what());
+      note(error.what());
     }
   }
-  return other;
+  return std::nullopt;
 }
 
 Device Device::simulate(const Target &target) {

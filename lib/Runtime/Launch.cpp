@@ -8,6 +8,7 @@
 #include "conv/Runtime/Program.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace mlir::conv::runtime {
 
@@ -115,12 +116,11 @@ void EntryPoint::enqueue(std::initializer_list<Phase> wanted,
                          std::span<void *const> buffers, Sizes sizes,
                          Stream stream) const {
   const Api &api = *device->api;
-  union Value {
-    uintptr_t address;
-    uint32_t integer;
-  };
-  std::array<Value, Launch::maxArguments> values;
-  std::array<void *, Launch::maxArguments> parameters;
+  // The libraries copy as many bytes as the kernel takes, which for an integer
+  // are the low ones.
+  static_assert(std::endian::native == std::endian::little);
+  std::array<uint64_t, Launch::maxArguments> values;
+  std::array<void *, Launch::maxArguments + 1> parameters;
   Device::Scope scope(*device);
   for (size_t i = 0; i < kernels.size(); ++i) {
     const Launch &launch = function->launches[i];
@@ -134,17 +134,18 @@ void EntryPoint::enqueue(std::initializer_list<Phase> wanted,
     for (size_t j = 0; j < launch.args.size(); ++j) {
       const Argument &arg = launch.args[j];
       if (const auto *buffer = std::get_if<BufferArgument>(&arg))
-        values[j].address =
-            reinterpret_cast<uintptr_t>(buffers[buffer->index]) +
-            buffer->offset.evaluate(sizes);
+        values[j] = reinterpret_cast<uintptr_t>(buffers[buffer->index]) +
+                    buffer->offset.evaluate(sizes);
       else if (const auto *constant = std::get_if<ConstantArgument>(&arg))
-        values[j].address = reinterpret_cast<uintptr_t>(
-                                constant->isPrepared ? prepared : constants) +
-                            constant->offset;
+        values[j] = reinterpret_cast<uintptr_t>(
+                        constant->isPrepared ? prepared : constants) +
+                    constant->offset;
       else
-        values[j].integer = std::get<Expression>(arg).evaluate(sizes);
+        values[j] = std::get<Expression>(arg).evaluate(sizes);
       parameters[j] = &values[j];
     }
+    // They take no count, so this is what a kernel with more arguments meets.
+    parameters[launch.args.size()] = nullptr;
     if (startsEarly) {
       LaunchAttribute attribute{LaunchAttribute::startEarly, {1}};
       LaunchConfig config{

@@ -7,8 +7,16 @@
 #include "Api.h"
 
 #include <cstring>
+#include <unistd.h>
 
 namespace mlir::conv::runtime {
+
+void checkHostMemory(uint64_t bytes, std::string_view advice) {
+  uint64_t hostBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (bytes > hostBytes)
+    fail("running this problem needs ", bytes >> 20,
+         " MiB of host memory; there are ", hostBytes >> 20, " MiB. ", advice);
+}
 
 Memory::Memory(Device owner, size_t bytes)
     : device(std::move(owner)), bytes(bytes) {
@@ -21,7 +29,7 @@ Memory::Memory(Device owner, size_t bytes)
     return;
   std::string message =
       concat("cannot allocate ", bytes, " bytes on ", device.getName(), ": ",
-             api.describe(api.allocate.name, code));
+             api.takeError(api.allocate.name, code));
   // The same code in HIP and CUDA. The job is too large; no kernel is at fault.
   constexpr int outOfMemory = 2;
   if (code == outOfMemory)

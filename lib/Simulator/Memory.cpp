@@ -46,8 +46,13 @@ uint64_t Memory::allocate(uint64_t bytes, std::string name, void *host) {
   size_t slot = 1;
   while (slot < slots.size() && slots[slot])
     ++slot;
-  if (bytes > maxBytes || slot >= maxSlots)
-    throw std::bad_alloc();
+  if (bytes > maxBytes)
+    throw BadInput(concat("a buffer has ", bytes,
+                          " bytes; the simulator's limit is ", maxBytes >> 30,
+                          " GiB"));
+  if (slot >= maxSlots)
+    throw BadInput(concat("there are ", slot,
+                          " buffers; the simulator's limit is ", maxSlots - 1));
   slots.resize(std::max(slots.size(), slot + 1));
   uint64_t address = (uint64_t(slot) << slotBits) + startInSlot;
   if (name.empty())

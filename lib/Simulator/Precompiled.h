@@ -1,5 +1,4 @@
-//===- Precompiled.h - Headers that most of the simulator's files read -*- C++
-//-*-===//
+//===- Precompiled.h - Headers that most files read -------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <unistd.h>
 
 namespace mlir::conv::driver {
 
@@ -42,17 +41,12 @@ static int64_t countSets(const Job &job, const Device &device) {
 void Bench::loadInputs(const Request &request) {
   if (!inputs.empty())
     return;
-  // Linux grants more than it has, and then kills the process.
-  int64_t hostBytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   int64_t needed = countBytes(job);
   // A whole reference may copy both inputs to f32.
   if (device.isSimulated() && !request.endsOnly)
     needed +=
         4 * (job.inputs[0].countElements() + job.inputs[1].countElements());
-  if (needed > hostBytes)
-    fail("running this problem needs ", needed / MiB,
-         " MiB of host memory; there are ", hostBytes / MiB,
-         " MiB. With -V 0 it needs none");
+  checkHostMemory(needed, "With -V 0 it needs none");
   for (size_t i = 0; i < job.inputs.size(); ++i)
     inputs.push_back(supply(i));
   result = Data(job.result);
@@ -89,12 +83,14 @@ void Bench::allocateSets(int64_t count) {
   sets = count;
 }
 
-void *Bench::getAddress(const std::string &name, int64_t set) const {
+void *Bench::getAddress(const Buffer &buffer, int64_t set) const {
+  int64_t bytes = buffer.bytes.evaluate();
   for (size_t i = 0; i < memories.size(); ++i)
-    if (getTensor(i).name == name)
+    if (getTensor(i).name == buffer.name && getTensor(i).countBytes() == bytes)
       return static_cast<char *>(memories[i]->getAddress()) +
              set * getPitch(getTensor(i));
-  fail("the package wants a buffer \"", name, "\", which the problem lacks");
+  fail("the package wants a buffer \"", buffer.name, "\" of ", bytes,
+       " bytes, which the problem lacks");
 }
 
 Verdict Bench::verify(const Request &request) {
@@ -149,7 +145,7 @@ Outcome Bench::run(const Package &package, const Request &request) {
                    std::make_unique<Memory>(device, buffer.bytes.evaluate())),
                buffer.name, buffer.role, 0xFF);
       addresses[set].push_back(isWorkspace ? workspaces.back()->getAddress()
-                                           : getAddress(buffer.name, set));
+                                           : getAddress(buffer, set));
     }
   }
   for (const std::vector<void *> &set : addresses)

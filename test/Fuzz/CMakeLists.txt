@@ -14,7 +14,7 @@ endfunction()
 # The rest of the simulator would take minutes to instrument.
 set(simulator ${PROJECT_SOURCE_DIR}/lib/Simulator)
 conv_add_fuzzer(CodeObject ${simulator}/CodeObject.cpp ${simulator}/Memory.cpp
-  LINK ConvTarget ConvLLVM)
+  LINK ConvRuntime ConvLLVM)
 conv_add_fuzzer(Dialect LINK ConvDialect)
 conv_add_fuzzer(IR LINK ConvDialect ConvTileDialect)
 conv_add_fuzzer(Log LINK ConvProblem)

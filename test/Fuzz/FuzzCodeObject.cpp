@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../../lib/Runtime/ElfExtent.h"
+#include "conv/Runtime/Error.h"
 #include "conv/Simulator/CodeObject.h"
 
 #include <algorithm>
@@ -21,8 +23,18 @@ static void checkRanges(const CodeObject &code) {
       std::abort();
 }
 
+/// The runtime's own check, before it hands a file to HIP.
+static void fuzzExtent(std::string_view file) {
+  try {
+    runtime::checkElfExtent(file);
+  } catch (const runtime::Error &) {
+    return;
+  }
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   std::string_view file(data, size);
+  fuzzExtent(file);
   try {
     std::string processor = CodeObject::findProcessor(file);
     auto target = std::ranges::find(Target::all(), processor, &Target::name);

@@ -7,14 +7,20 @@
 //
 // The runtime takes this library for a real HIP, so tests reach the paths that
 // the simulator skips: graphs, rotating buffers and measured times. Each kernel
-// takes 5 us. MOCK_GPU is the card's target ID. Each kernel of the module with
-// the number MOCK_FAULT, counting from one, faults; of MOCK_IDLE it does
+// takes 5 us. MOCK_GPU has the cards' target IDs, with commas between them, and
+// MOCK_VERSION is HIP's. Each kernel of the module with the number MOCK_FAULT,
+// counting from one, fails; of MOCK_ABORT it aborts; of MOCK_IDLE it does
 // nothing.
 
+#include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <sstream>
 #include <string>
+#include <thread>
+#include <utility>
 
 /// Calls a function of the simulator, which stays out of the runtime's sight.
 template <typename... Arguments>
@@ -30,10 +36,29 @@ static std::string getSetting(const char *name) {
 }
 
 constexpr int launchFailure = 719;
-static int modules = 0;
+static int modules = 0, current = 0;
 static float clockMs = 0;
 /// The time of the graph that is being captured.
 static float *capture = nullptr;
+
+/// HIP keeps a failure until it is asked for, and PyTorch asks after each
+/// launch.
+static struct LastError {
+  int status = 0;
+  ~LastError() {
+    if (status != 0)
+      std::puts("an error is left for the next caller");
+  }
+} lastError;
+
+/// Makes the simulator the card with this ordinal.
+static int become(int ordinal) {
+  std::istringstream cards(getSetting("MOCK_GPU"));
+  std::string card;
+  for (int i = 0; i <= ordinal; ++i)
+    std::getline(cards, card, ',');
+  return forward("convSimConfigure", card.c_str(), 0);
+}
 
 /// Events, streams and graphs each hold a time.
 static int create(float **handle, float ms = 0) {
@@ -48,15 +73,32 @@ static int destroy(const float *handle) {
 
 extern "C" {
 
-int hipInit(unsigned) {
-  return forward("convSimConfigure", getSetting("MOCK_GPU").c_str(), 0);
-}
+int hipInit(unsigned) { return become(0); }
 const char *hipGetErrorString(int) { return "the mock refuses"; }
-int hipGetDeviceCount(int *count) { return forward(__func__, count); }
-int hipGetDevice(int *ordinal) { return forward(__func__, ordinal); }
+int hipGetLastError() { return std::exchange(lastError.status, 0); }
+
+int hipRuntimeGetVersion(int *version) {
+  std::istringstream(getSetting("MOCK_VERSION") + " 60342134") >> *version;
+  return 0;
+}
+
+int hipGetDeviceCount(int *count) {
+  *count =
+      1 + static_cast<int>(std::ranges::count(getSetting("MOCK_GPU"), ','));
+  return 0;
+}
+
+int hipGetDevice(int *ordinal) {
+  *ordinal = current;
+  return 0;
+}
+
+int hipSetDevice(int ordinal) { return become(current = ordinal); }
 
 int hipGetDeviceProperties(char *properties, int ordinal) {
-  int status = forward(__func__, properties, ordinal);
+  become(ordinal);
+  int status = forward(__func__, properties, 0);
+  become(current);
   std::memcpy(properties, "Mock card", sizeof("Mock card"));
   return status;
 }
@@ -92,7 +134,9 @@ int hipModuleLaunchKernel(void *kernel, unsigned gridX, unsigned gridY,
                           unsigned blockZ, unsigned ldsBytes, void *stream,
                           void **parameters, void **extra) {
   if (getSetting("MOCK_FAULT") == std::to_string(modules))
-    return launchFailure;
+    return lastError.status = launchFailure;
+  if (getSetting("MOCK_ABORT") == std::to_string(modules))
+    std::thread(std::abort).join();
   (capture ? *capture : clockMs) += 0.005F;
   if (capture || getSetting("MOCK_IDLE") == std::to_string(modules))
     return 0;

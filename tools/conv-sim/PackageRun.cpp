@@ -6,6 +6,7 @@
 
 #include "PackageRun.h"
 
+#include "conv/Runtime/Device.h"
 #include "conv/Runtime/Files.h"
 
 #include <algorithm>
@@ -114,6 +115,10 @@ void PackageRun::addLaunch(const runtime::Launch &launch) {
 }
 
 void PackageRun::readInputs(const std::filesystem::path &directory) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < addresses.size(); ++i)
+    total += getBytes(i);
+  runtime::checkHostMemory(total, "Without --tensors it is only timed");
   for (size_t i = 0; i < addresses.size(); ++i) {
     const runtime::Buffer &buffer = function.buffers[i];
     if (buffer.role != runtime::Role::In && buffer.role != runtime::Role::InOut)

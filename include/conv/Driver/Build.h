@@ -8,6 +8,7 @@
 #define CONV_DRIVER_BUILD_H
 
 #include "conv/Pipelines/Compiler.h"
+#include "conv/Problem/Command.h"
 #include "conv/Tuning/Tuner.h"
 
 namespace mlir::conv::driver {
@@ -18,6 +19,9 @@ CompileResult compileSource(std::string_view source,
                             std::string_view sourceName, CompileOptions options,
                             const TuningDatabase *database,
                             bool includeSimulated = true);
+
+/// `plan`, with what the line's own flags say of the solver and of TF32.
+PlanOptions restrictPlan(PlanOptions plan, const Command &command);
 
 /// How to compile a job.
 struct BuildOptions {

@@ -18,6 +18,9 @@ std::string getTimeSource(const runtime::Device &device);
 /// A JSON object with the solver, and its cost or its reason for refusing.
 std::string printJSON(const Candidate &candidate);
 
+/// A line for each solver with the same, and a star beside the chosen one.
+void printSolvers(std::ostream &out, const PlanReport &report);
+
 } // namespace mlir::conv::driver
 
 #endif // CONV_DRIVER_FACTS_H

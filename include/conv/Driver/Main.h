@@ -35,6 +35,9 @@ Status runGuarded(std::string_view program,
 /// All of conv-driver. `arguments` lack the program's name.
 int runMain(std::span<const std::string> arguments);
 
+/// All of conv-compile.
+int runCompileMain(std::span<const std::string> arguments);
+
 /// All of conv-tune, which needs no LLVM.
 int runTuneMain(std::span<const std::string> arguments);
 

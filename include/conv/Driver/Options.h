@@ -19,7 +19,8 @@ enum Tool : uint8_t { Driver = 1, Tuner = 2, Compiler = 4 };
 struct Options {
   /// The target is empty unless one was given.
   PlanOptions plan = {.target = {}};
-  int64_t deviceOrdinal = 0;
+  /// Without one, the first GPU that runs the target.
+  std::optional<int> deviceOrdinal;
 
   std::string problemsFile;
   std::string tensorsFolder;

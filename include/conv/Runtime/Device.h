@@ -42,11 +42,12 @@ public:
   /// already loaded. Throws `Error` when the library or the GPU is missing.
   static Device open(Platform platform, int ordinal = 0);
 
-  /// The GPU with this ordinal on either platform, if there is one. One that
-  /// runs `targetId` comes first. `whyNone` gets each platform's failure.
-  static std::optional<Device> findPresent(int ordinal = 0,
-                                           std::string_view targetId = {},
-                                           std::string *whyNone = nullptr);
+  /// The first GPU of HIP's and then CUDA's that has `ordinal`, if one is
+  /// given, and runs `targetId`, or any target if that is empty. `whyNone` gets
+  /// what speaks against each platform and GPU.
+  static std::optional<Device> findPresent(std::optional<int> ordinal,
+                                           std::string_view targetId,
+                                           std::string &whyNone);
 
   /// Opens libconv-hip-sim.so from beside the running program or library, or
   /// from ../lib. Throws `Error` for a target that is not AMD's.
@@ -85,6 +86,9 @@ private:
 
   Device(const Api &api, int ordinal) : api(&api), ordinal(ordinal) {}
 
+  /// Takes none of the GPU's memory, as CUDA's context would.
+  static Device identify(const Api &api, int ordinal);
+
   const Api *api;
   int ordinal;
   /// CUDA's primary context, which is retained for the life of the process.
@@ -94,6 +98,10 @@ private:
   int computeUnits = 0;
   Simulation simulation = Simulation::Results;
 };
+
+/// Throws `Error`, ending in `advice`, unless the host has `bytes` of memory.
+/// Linux grants more than it has, and then kills the process.
+void checkHostMemory(uint64_t bytes, std::string_view advice);
 
 /// Memory on a device. Every member has finished its work when it returns.
 class Memory {

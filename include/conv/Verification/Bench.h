@@ -57,7 +57,7 @@ private:
   void allocateSets(int64_t count);
   /// The tensor that `memories[index]` holds.
   const Tensor &getTensor(size_t index) const;
-  void *getAddress(const std::string &name, int64_t set) const;
+  void *getAddress(const runtime::Buffer &buffer, int64_t set) const;
   Verdict verify(const Request &request);
 
   Job job;

@@ -60,6 +60,7 @@ struct PropertiesR0600 {
   CALL(const char *, hipGetErrorName, int)                                     \
   CALL(int, hipGetLastError, void)                                             \
   CALL(int, hipInit, unsigned)                                                 \
+  CALL(int, hipRuntimeGetVersion, int *)                                       \
   CALL(int, hipGetDeviceCount, int *)                                          \
   CALL(int, hipGetDevice, int *)                                               \
   CALL(int, hipSetDevice, int)                                                 \

@@ -76,7 +76,10 @@ static int getProperties(void *result, int ordinal) {
     properties.sharedMemPerBlock = target.ldsBytesPerWorkgroup;
     properties.warpSize = target.waveSize;
     properties.maxThreadsPerBlock = target.maxWorkgroupSize;
-    properties.multiProcessorCount = target.computeUnits;
+    // On RDNA, HIP counts workgroup processors, each of two compute units.
+    properties.multiProcessorCount = target.family >= Family::RDNA2
+                                         ? (target.computeUnits + 1) / 2
+                                         : target.computeUnits;
     std::memcpy(result, &properties, sizeof properties);
   });
 }
@@ -111,6 +114,12 @@ const char *hipGetErrorName(int status) { return hipGetErrorString(status); }
 int hipGetLastError() { return std::exchange(lastStatus, Success); }
 
 int hipInit(unsigned) { return Success; }
+
+/// That of the headers which the calls are checked against, 7.1.
+int hipRuntimeGetVersion(int *version) {
+  *version = 70100000;
+  return Success;
+}
 
 int hipGetDeviceCount(int *count) {
   *count = 1;

@@ -64,10 +64,12 @@ static int fill(void *to, T value, size_t count) {
 extern "C" {
 
 int hipMalloc(void **pointer, size_t bytes) {
-  return withDevice([&](Device &device) {
-    *pointer =
-        bytes ? std::bit_cast<void *>(device.memory.allocate(bytes)) : nullptr;
-  });
+  return withDevice(
+      [&](Device &device) {
+        *pointer = bytes ? std::bit_cast<void *>(device.memory.allocate(bytes))
+                         : nullptr;
+      },
+      OutOfMemory);
 }
 
 int hipFree(void *pointer) {

@@ -50,6 +50,10 @@ packArguments(const Device &device, const Kernel &kernel, void **parameters) {
     if (argument.isHidden())
       continue;
     const void *value = *parameters++;
+    if (!value)
+      throw BadInput(concat("kernel '", kernel.name,
+                            "' is given no argument for offset ",
+                            argument.offset));
     uint64_t address = 0;
     if (argument.kind == "global_buffer" && argument.bytes == sizeof address) {
       address = device.translate(*static_cast<void *const *>(value));

@@ -1,5 +1,4 @@
-//===- Assembly.h - Instructions as LLVM's disassembler prints them -*- C++
-//-*-===//
+//===- Assembly.h - Instructions as LLVM prints them ------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

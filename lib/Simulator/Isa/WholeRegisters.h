@@ -1,5 +1,4 @@
-//===- WholeRegisters.h - Loops over every lane ------------------*- C++
-//-*-===//
+//===- WholeRegisters.h - Loops over every lane -----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -1,5 +1,4 @@
-//===- GlobalView.h - A workgroup's checked view of global memory -*- C++
-//-*-===//
+//===- GlobalView.h - Checks accesses to global memory ----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

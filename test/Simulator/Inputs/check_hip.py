@@ -45,6 +45,7 @@ expect(hip.hipGetDevicePropertiesR0600(properties, 0))
 assert b"\0gfx1100\0" in properties.raw
 expect(hip.hipModuleGetFunction(byref(c_void_p()), module, b"absent"), 500, "no kernel")
 kernel = create(hip.hipModuleGetFunction, module, b"treeSum")
+expect(hip.hipMalloc(byref(c_void_p()), c_size_t(57 << 30)), 2, "limit is 56 GiB")
 source, result = create(hip.hipMalloc, BYTES), create(hip.hipMalloc, BYTES)
 expect(hip.hipMemset(source, 1, BYTES))
 expect(hip.hipMemset(source, 1, c_size_t(2049)), 1, "not within one allocation")
@@ -71,6 +72,8 @@ expect(hip.hipMemcpyDtoH(sums, result, BYTES))
 assert set(sums) == {128 * 0x01010101 % 2**32}
 expect(launch(5), 719, "access outside a buffer")
 expect(hip.hipModuleLaunchKernel(kernel, 1, 65537, 1, 128, 1, 1, 0, None, None, None), 1, "65536")
+too_few = (c_void_p * 2)(ctypes.addressof(source), None)
+expect(hip.hipModuleLaunchKernel(kernel, 1, 1, 1, 128, 1, 1, 0, None, too_few, None), 1, "offset 8")
 
 pinned = create(hip.hipHostMalloc, BYTES, 0)
 expect(hip.hipMemsetAsync(source, 7, BYTES, None))
