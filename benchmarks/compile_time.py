@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures compiling: one convolution cold, modules of growing size, and the cache.
+"""Measures compiling: one convolution cold, its plan, modules of growing size, and the cache.
 
 A cold time is the processor time of a whole conv-compile process, over all its
 threads, which other work on the machine disturbs less than the wall clock. Run it
@@ -8,8 +8,10 @@ with PYTHONPATH=build/python.
 
 import argparse
 import csv
+import itertools
 import json
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -46,6 +48,23 @@ def measure_layers(compiler: str, target: str, lines: Sequence[str]) -> None:
         f" peak {max(sizes):.0f} MiB, worst {max(times):.0f} ms on {max(runs)[2]}",
         flush=True,
     )
+
+
+def measure_plans(compiler: str, target: str, lines: Sequence[str]) -> None:
+    """What planning adds to a run of conv-opt on all the layers."""
+    folder = Path(compiler).parent
+    printed = subprocess.check_output(
+        [folder / "conv-driver", "--print-mlir", "--problems", "-"], input="\n".join(lines), text=True
+    )
+    names = (f"@layer{number}" for number in itertools.count())
+    source = re.sub(r"@\w+", lambda _: next(names), printed)
+    times = []
+    for passes in ([], [f"--conv-plan=target={target}"]):
+        start = os.times()
+        planned = subprocess.check_output([folder / "conv-opt", *passes], input=source, text=True)
+        times.append(sum(os.times()[2:4]) - sum(start[2:4]))
+    count = planned.count("#conv.plan")
+    print(f"{target}: {count} plans, {1e3 * (times[1] - times[0]) / count:.1f} ms each", flush=True)
 
 
 def make_layer(number: int) -> mlir_conv.Convolution:
@@ -105,6 +124,7 @@ def main() -> None:
         lines = [row["driver"] for row in csv.DictReader(file)][:: arguments.every]
     for target in arguments.targets:
         measure_layers(arguments.compiler, target, lines)
+        measure_plans(arguments.compiler, target, lines)
     measure_modules(arguments.compiler, arguments.targets[0], 1000, are_equal=True)
     measure_modules(arguments.compiler, arguments.targets[0], 100, are_equal=False)
     measure_cache(arguments.targets[0])

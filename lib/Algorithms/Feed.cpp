@@ -24,7 +24,7 @@ Feed::Feed(const Tensor &tensor, const TileProduct &product,
     axes[lineAxis].packed = 1;
     axes[packedAxis].packed = widest / layout.line;
   }
-  spread = Spread(axes, threads, tensor.getElementBytes());
+  spread = Spread(axes, threads, tensor.getElementBytes(), target.waveSize);
   isCopied =
       target.hasAsyncCopy && !isScattered && precision->takesAsIs(tensor) &&
       !tensor.zeroPoint && spread.getFastestAxis() == packedAxis &&

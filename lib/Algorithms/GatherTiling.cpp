@@ -109,9 +109,9 @@ GatherTiling::GatherTiling(const Correlation &correlation, const Slides &slides,
       Feed(image, product, target, axes, layout.isTransposed ? 0 : 1, layout);
 
   for (int axis = 0; axis < kSpatialRank; ++axis) {
-    imageMasks += isMasked(axis);
+    work.imageMasks += isMasked(axis);
     const Slide &slide = slides[axis];
-    imageLoads *= std::max(
+    work.imageLoads *= std::max(
         1.0, static_cast<double>(
                  std::min(slide.taps.typical(), slide.outputs.typical())) /
                  static_cast<double>(std::max(slide.stride, slide.dilation)));
@@ -122,8 +122,9 @@ GatherTiling::GatherTiling(const Correlation &correlation, const Slides &slides,
       (isChannelFirst && channel.count.getDivisor() % product.getDepth() == 0);
   if (!sharesTap) {
     int64_t block = layout.isTransposed ? 1 : imageFeed.getSpread().getBlock(1);
-    imageMasks = (imageMasks + 2) * std::max<int64_t>(block / depth.vector, 1);
-    findsTaps = true;
+    work.imageMasks =
+        (work.imageMasks + 2) * std::max<int64_t>(block / depth.vector, 1);
+    work.findsTaps = true;
   }
 }
 

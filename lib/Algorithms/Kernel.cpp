@@ -21,6 +21,8 @@ public:
       : kernel(kernel), position(position) {}
 
   AffineExpr convert(const Index &index) {
+    if (kernel.isNarrow)
+      kernel.addReciprocals(index);
     OpBuilder &builder = kernel.builder;
     return index.toAffine(builder.getContext(), [&](const Atom *variable) {
       const auto *dim = llvm::find(position, Index(variable));
@@ -42,9 +44,9 @@ private:
 };
 
 Kernel::Kernel(const Problem &problem, Block &body, const Index &workgroups,
-               std::array<Index, 2> grid, int threads)
+               std::array<Index, 2> grid, int threads, bool isNarrow)
     : problem(problem), body(body), builder(OpBuilder::atBlockEnd(&body)),
-      loc(problem.getLoc()), workgroups(workgroups) {
+      loc(problem.getLoc()), workgroups(workgroups), isNarrow(isNarrow) {
   auto getBlock = [&](gpu::Dimension dimension, const Index &count) -> Index {
     int64_t bound = std::min<int64_t>(count.max(), INT32_MAX);
     if (bound == 1)
@@ -66,6 +68,7 @@ Kernel::Kernel(const Problem &problem, Block &body, const Index &workgroups,
                                              builder.getIndexAttr(waves)),
                    waves - 1) *
               lanes;
+  start = &body.front();
 }
 
 Index Kernel::bind(Value value, int64_t max, bool uniform) {
@@ -92,8 +95,7 @@ Index Kernel::getLocalWorkgroup() {
 
 Value Kernel::addArgument(Argument argument, Type type) {
   for (auto [known, value] : llvm::zip_equal(arguments, body.getArguments()))
-    if (known.buffer == argument.buffer && known.size == argument.size &&
-        known.scalar == argument.scalar)
+    if (known == argument)
       return value;
   // Buffers come first, in the op's order.
   auto rank = [](const Argument &any) { return any.buffer.value_or(INT_MAX); };
@@ -105,17 +107,42 @@ Value Kernel::addArgument(Argument argument, Type type) {
   return body.insertArgument(position, type, loc);
 }
 
-Value Kernel::getVariable(const Atom *variable) {
-  if (Value known = variables.lookup(variable))
-    return known;
+const DynamicSize *Kernel::findSize(const Atom *variable) const {
   const auto *size =
       llvm::find_if(problem.dynamicSizes, [&](const DynamicSize &candidate) {
         return candidate.variable == variable;
       });
+  return size == problem.dynamicSizes.end() ? nullptr : size;
+}
+
+bool Kernel::addReciprocals(const Index &index) {
+  bool hasOnlySizes = true;
+  for (auto [atom, factor] : index.getTerms()) {
+    bool ofLhs = addReciprocals(atom->lhs), ofRhs = addReciprocals(atom->rhs);
+    hasOnlySizes &= atom->kind == Atom::Variable ? findSize(atom) != nullptr
+                                                 : ofLhs && ofRhs;
+    Argument low{.divisor = atom->rhs},
+        high{.divisor = atom->rhs, .isHigh = true};
+    if (atom->kind == Atom::Product || atom->rhs.isConstant() || !ofRhs ||
+        llvm::is_contained(arguments, low))
+      continue;
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPoint(start);
+    Value divisor = materialize(atom->rhs);
+    Value highPart = addArgument(high, builder.getI32Type());
+    tile::ReciprocalOp::create(builder, loc, divisor, highPart,
+                               addArgument(low, builder.getI32Type()));
+  }
+  return hasOnlySizes;
+}
+
+Value Kernel::getVariable(const Atom *variable) {
+  if (Value known = variables.lookup(variable))
+    return known;
   OpBuilder entry = OpBuilder::atBlockBegin(&body);
   return variables[variable] = arith::IndexCastUIOp::create(
              entry, loc, builder.getIndexType(),
-             addArgument({.size = size}, builder.getI32Type()));
+             addArgument({.size = findSize(variable)}, builder.getI32Type()));
 }
 
 Value Kernel::materialize(const Index &index) {

@@ -33,16 +33,21 @@ struct LoopParts {
 /// are first used.
 class Kernel {
 public:
-  /// Something that the launch must pass: a buffer, a size, or a host value.
+  /// Something that the launch must pass: a buffer, a size, a host value, or a
+  /// part of a `tile.reciprocal`.
   struct Argument {
     std::optional<int> buffer = {};
     const DynamicSize *size = nullptr;
     Value scalar = {};
+    Index divisor = {};
+    bool isHigh = false;
+    bool operator==(const Argument &) const = default;
   };
 
-  /// `grid` has at least `workgroups` entries.
+  /// `grid` has at least `workgroups` entries. With `isNarrow`, all indices fit
+  /// in 32 bits.
   Kernel(const Problem &problem, Block &body, const Index &workgroups,
-         std::array<Index, 2> grid, int threads);
+         std::array<Index, 2> grid, int threads, bool isNarrow);
 
   const Problem &getProblem() const { return problem; }
   OpBuilder &getBuilder() { return builder; }
@@ -101,6 +106,10 @@ private:
   Value addArgument(Argument argument, Type type);
   Value getVariable(const tile::Atom *variable);
   Value materialize(const Index &index);
+  const DynamicSize *findSize(const tile::Atom *variable) const;
+  /// Has the launch pass the reciprocals of the sizes that `index` divides by.
+  /// Returns whether it depends on nothing but sizes.
+  bool addReciprocals(const Index &index);
   SmallVector<Index> makePosition(ArrayRef<int64_t> shape);
 
   const Problem &problem;
@@ -110,6 +119,9 @@ private:
   Index workgroups, workgroup, thread;
   /// Negative in the workgroups that only round the grid up.
   Index isNeeded;
+  bool isNarrow;
+  /// The first op after those that read the sizes.
+  Operation *start = nullptr;
   SmallVector<Argument> arguments;
   DenseMap<const tile::Atom *, Value> variables;
 };

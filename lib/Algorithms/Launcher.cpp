@@ -80,6 +80,18 @@ Value Launcher::passArgument(const Kernel::Argument &argument, Type type) {
   if (argument.size)
     return arith::IndexCastOp::create(
         rewriter, loc, type, readSize(*argument.size, problem, rewriter));
+  if (argument.divisor != 0) {
+    Value divisor = arith::MaxSIOp::create(
+        rewriter, loc, materialize(argument.divisor), materialize(1));
+    Value whole = arith::DivUIOp::create(
+        rewriter, loc, materialize((int64_t{1} << 62) - 1), divisor);
+    Value base = materialize(int64_t{1} << 31);
+    return arith::IndexCastOp::create(
+        rewriter, loc, type,
+        argument.isHigh
+            ? Value(arith::DivUIOp::create(rewriter, loc, whole, base))
+            : arith::RemUIOp::create(rewriter, loc, whole, base));
+  }
   if (!argument.buffer)
     return argument.scalar;
   Value buffer = problem.buffers[*argument.buffer];
@@ -135,7 +147,7 @@ gpu::LaunchFuncOp Launcher::addLaunch(StringRef role, const Index &workgroups,
       builder, loc, role.empty() ? name : name + "_" + role.str(),
       builder.getFunctionType({}, {}));
   Block &body = function.front();
-  Kernel kernel(problem, body, workgroups, grid, work.threads);
+  Kernel kernel(problem, body, workgroups, grid, work.threads, isNarrow);
   emitBody(kernel);
   gpu::ReturnOp::create(kernel.getBuilder(), loc);
   function.setFunctionType(

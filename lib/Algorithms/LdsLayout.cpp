@@ -30,11 +30,15 @@ static LdsLayout measure(LdsLayout layout, int64_t along, int64_t across,
 }
 
 /// The skew that spreads the lanes of one LDS phase over all banks.
-static int64_t getSkew(const TileProduct &product, int64_t lineBytes) {
+static int64_t getSkew(const TileProduct &product, int64_t lineBytes,
+                       bool runsAlongRows) {
   switch (product.getFragment().unit) {
   case Unit::MFMA:
-    // A 16-byte phase takes half of its rows from the next plane.
-    return lineBytes >= 8 ? 0 : kBankBytes / 2;
+    // A 16-byte phase takes half of its rows from the next plane. One of 8
+    // bytes stays in its plane, which leaves the skew to the writes.
+    if (lineBytes == 8)
+      return runsAlongRows ? kWidestAccessBytes : 8;
+    return lineBytes < 8 ? kBankBytes / 2 : 0;
   case Unit::MMASync:
     return kBankBytes / 4;
   default:
@@ -85,11 +89,13 @@ LdsLayout LdsLayout::choose(const TileProduct &product, Operand operand,
     if (unit != Unit::MMASync)
       return measure(planes, depthCount, rowCount, size);
   }
-  // An 8-byte phase stays in one plane, which leaves the skew to the writes.
-  int64_t skew = getSkew(product, readBytes);
-  if (unit == Unit::MFMA && readBytes == 8)
-    skew = runsAlongRows ? kWidestAccessBytes : 8;
-  return measure(planes, depthCount, rowCount, size, skew);
+  if (runsAlongRows && rows.vector > 2 && readBytes == 8 &&
+      unit == Unit::MFMA) {
+    planes.swizzle = 2;
+    return measure(planes, depthCount, rowCount, size, 0);
+  }
+  return measure(planes, depthCount, rowCount, size,
+                 getSkew(product, readBytes, runsAlongRows));
 }
 
 int64_t LdsLayout::countRowsPerPhase(const TileProduct &product) {
@@ -114,17 +120,17 @@ LdsLayout LdsLayout::chooseShiftable(const TileProduct &product, int64_t rows,
   int64_t size = product.getPrecision().getBytes();
   int64_t line =
       std::min({product.getReadLength(), kWidestAccessBytes / size, depth});
-  int64_t skew = getSkew(product, line * size);
-  if (skew == 0) {
-    // With both halves of a 16-byte phase in one plane, no read spans planes,
-    // and so those can be skewed to suit the writes.
-    if (line * size == kWidestAccessBytes)
-      line = std::min(line * 2, depth);
-    skew = std::max({static_cast<int64_t>(
-                         llvm::bit_floor<uint64_t>(kBankBytes * line / depth)),
-                     line * size, kWidestAccessBytes}) %
-           kBankBytes;
-  }
+  if (product.getFragment().unit != Unit::MFMA || line * size < 8)
+    return measure({.line = line}, depth, rows, size,
+                   getSkew(product, line * size, /*runsAlongRows=*/false));
+  // With both halves of a 16-byte phase in one plane, no read spans planes, and
+  // so those can be skewed to suit the writes.
+  if (line * size == kWidestAccessBytes)
+    line = std::min(line * 2, depth);
+  int64_t skew = std::max({static_cast<int64_t>(llvm::bit_floor<uint64_t>(
+                               kBankBytes * line / depth)),
+                           line * size, kWidestAccessBytes}) %
+                 kBankBytes;
   return measure({.line = line}, depth, rows, size, skew);
 }
 

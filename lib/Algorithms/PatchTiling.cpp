@@ -27,7 +27,6 @@ namespace {
 /// The axes of a box or a patch, from the fastest: width, height, depth, batch.
 constexpr int kBoxRank = kSpatialRank + 1;
 using Box = std::array<int64_t, kBoxRank>;
-constexpr int toAxis(int boxAxis) { return kSpatialRank - 1 - boxAxis; }
 
 class PatchTiling final : public Tiling {
 public:
@@ -150,12 +149,12 @@ void PatchTiling::chooseRowPitch() {
   };
   int64_t least = llvm::alignTo(rowPitch, unit);
   int64_t most = least + std::min(least / 2, (lanes - 1) * slot);
-  imageReads.conflicts = INFINITY;
-  for (int64_t pitch = least; pitch <= most && imageReads.conflicts > 1;
+  work.imageReads.conflicts = INFINITY;
+  for (int64_t pitch = least; pitch <= most && work.imageReads.conflicts > 1;
        pitch += unit) {
     if (double conflicts = countConflicts(pitch);
-        conflicts < imageReads.conflicts) {
-      imageReads.conflicts = conflicts;
+        conflicts < work.imageReads.conflicts) {
+      work.imageReads.conflicts = conflicts;
       rowPitch = pitch;
     }
   }
@@ -176,21 +175,22 @@ void PatchTiling::describeReads(const Run &alongWidth) {
   int64_t distinct = span / std::gcd(slide.stride, slide.dilation) + 1;
   double share = std::min(1.0, static_cast<double>(distinct) /
                                    static_cast<double>(heldColumns * together));
-  imageReads.isShifted = true;
-  imageReads.count = share;
+  work.imageReads.isShifted = true;
+  work.imageReads.count = share;
   if (share < 1 && together == taps)
-    imageReads.registers =
+    work.imageReads.registers =
         static_cast<double>(std::max<int64_t>(channels / chunk, 1));
 
   // What is adjacent of a lane's terms takes one read, of at least a word.
   int64_t adjacent =
       channels * (readsTaps ? std::gcd(taps, slide.stride * heldColumns) : 1);
   if (adjacent < length) {
-    imageReads.count *=
+    work.imageReads.count *=
         static_cast<double>(length) / static_cast<double>(adjacent);
-    imageReads.conflicts *= static_cast<double>(std::max<int64_t>(
-                                adjacent * precision.getBytes(), 4)) /
-                            static_cast<double>(length * precision.getBytes());
+    work.imageReads.conflicts *=
+        static_cast<double>(
+            std::max<int64_t>(adjacent * precision.getBytes(), 4)) /
+        static_cast<double>(length * precision.getBytes());
   }
 
   // Lanes that each write several positions of a row are that far apart.
@@ -200,7 +200,7 @@ void PatchTiling::describeReads(const Run &alongWidth) {
                   lineBytes / kWidestAccessBytes;
   if (alongWidth.stride == 1 && llvm::isPowerOf2_64(runs) && apart > 1 &&
       !imageFeed.isAsync())
-    extraEffort.ldsBytes =
+    work.extraEffort.ldsBytes =
         static_cast<double>(imageFeed.getSlotElements() * precision.getBytes() *
                             (std::min<int64_t>(apart, 8) - 1));
 }
@@ -221,29 +221,22 @@ bool PatchTiling::layOutPatch() {
       digit = getImageOutputs(toAxis(axis));
       digit.count = box[axis];
       if (axis >= window)
-        imageMasks += isMasked(toAxis(axis));
+        work.imageMasks += isMasked(toAxis(axis));
       if (hasHalo(axis)) {
         patch[axis] = (box[axis] - 1) * slide.stride +
                       (slide.taps.typical() - 1) * slide.dilation + 1;
         digit = {digit.dim, patch[axis], 1, 1};
-        imageShare *= std::min(
+        work.imageShare *= std::min(
             1.0, static_cast<double>(image.extents[digit.dim].typical()) /
                      static_cast<double>(patch[axis]));
       }
     }
     if (axis == 0 && hasHalo(0)) {
-      // Widen the patch to whole vectors, as long as that wastes little.
-      const Slide &slide = slides.back();
-      Digit rows{Width, kWidestAccessBytes, 1, box[0] * slide.stride};
-      int64_t vector = slide.imageOrigin.isConstant()
-                           ? Run::along(image, rows, target).vector
-                           : 1;
-      while (vector > 2 && vector * 4 > patch[0])
-        vector /= 2;
-      lead = llvm::mod(slide.imageOrigin.getConstant(), vector);
+      auto [vector, ahead] = alignRow(patch[0], box[0] * inRow.stride);
+      lead = ahead;
       patch[0] = divideCeilSigned(patch[0] + lead, vector) * vector;
       digit = {Width, patch[0], 1, vector};
-      runs = readsTaps ? 1 : slide.stride * heldColumns;
+      runs = readsTaps ? 1 : inRow.stride * heldColumns;
     }
     axes[axis] = {patch[axis], Run::along(image, digit, target)};
     if (axis == 0)
@@ -261,7 +254,7 @@ bool PatchTiling::layOutPatch() {
   filterAlongDepth = Run::along(correlation.filter, channel, target);
   // A band's taps each have a bound of their own.
   if (!inRow.filterOrigin.isConstant() && channels < product.getReadLength())
-    filterMasks = 2;
+    work.filterMasks = 2;
   if (channels == 1)
     filterAlongDepth = {1, inRow.taps.typical(), 1};
   Digit row = getResultOutputs(kSpatialRank - 1);

@@ -94,6 +94,9 @@ void ProblemReader::assumeUsualExtents() {
     // Only the fastest axes, up to one wide access, decide how lanes load.
     int64_t wanted = kDefaultAlignment * 8 /
                      op.getTensor(role).getType().getElementTypeBitWidth();
+    // A lane that sums positions takes as many of them, in any layout.
+    if (role == Role::Y && op.getDirection() == Direction::BackwardWeights)
+      assumeAligned(getExtent(role, Axis::W), wanted);
     StringRef layout = spec.layouts[role];
     for (char letter : llvm::reverse(layout.ltrim(static_cast<char>(Axis::N))))
       wanted /=

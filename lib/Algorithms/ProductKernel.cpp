@@ -234,7 +234,8 @@ Value ProductKernel::emitLoop(Kernel &kernel, const Cursor &start,
   };
 
   Index steps = countSteps(start.slides);
-  int64_t mostUnrolled = std::max(tiling->findsTaps ? 5 : 2, config.prefetch);
+  int64_t mostUnrolled =
+      std::max(tiling->work.findsTaps ? 5 : 2, config.prefetch);
   Tiles sums =
       kernel.loop({.steps = steps,
                    .sums = product.getSumTypes(operands.problem.sumType),

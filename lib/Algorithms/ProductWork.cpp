@@ -39,6 +39,8 @@ Effort ProductKernel::getDirectStoreEffort() const {
 LaunchWork ProductKernel::getMainWork() const {
   constexpr int64_t kFixedRegisters = 24;
   constexpr double kSetUpInstructions = 150, kLoopInstructions = 12;
+  const TilingWork &tiled = tiling->work;
+  int64_t block = getBlock();
   int threads = product.getThreads();
   int64_t steps = countSteps(operands.slides).typical();
   int64_t sums = product.countSumsPerLane();
@@ -47,15 +49,15 @@ LaunchWork ProductKernel::getMainWork() const {
       .threads = threads,
       .ldsBytes = (getSlotBytes(Filter) + getSlotBytes(Image)) * config.stages,
       .registers =
-          kFixedRegisters + product.countRegisters(tiling->imageReads) +
-          (getBlock() ? sums : 0) +
-          filterFeed.countRegisters(tiling->filterMasks, config.prefetch) +
+          kFixedRegisters + product.countRegisters(tiled.imageReads) +
+          (block ? sums : 0) +
+          filterFeed.countRegisters(tiled.filterMasks, config.prefetch) +
           tiling->imageFeed.countRegisters(
-              std::min<int64_t>(tiling->imageMasks, 2), config.prefetch),
+              std::min<int64_t>(tiled.imageMasks, 2), config.prefetch),
       .product = operands.precision.product,
       .steps = static_cast<double>(steps) * operands.tapShare,
       .lookahead = config.prefetch,
-      .step = product.getStepEffort(tiling->imageReads),
+      .step = product.getStepEffort(tiled.imageReads),
       .memoryBytes = operands.memoryBytes,
       .workspaceBytes = operands.workspaceBytes};
   int copiedAhead =
@@ -65,11 +67,11 @@ LaunchWork ProductKernel::getMainWork() const {
     work.lookahead = copiedAhead;
   else if (filterFeed.isAsync() || tiling->imageFeed.isAsync())
     work.lookahead = std::clamp(copiedAhead, 1, config.prefetch);
-  work.step += tiling->extraEffort;
-  work.isShifted = tiling->imageReads.isShifted;
-  work.findsTaps = tiling->findsTaps;
+  work.step += tiled.extraEffort;
+  work.isShifted = tiled.imageReads.isShifted;
+  work.findsTaps = tiled.findsTaps;
   work.isSplit = operands.precision.parts > 1;
-  if (int64_t block = getBlock())
+  if (block)
     work.step.laneInstructions +=
         static_cast<double>(2 * sums * threads) / static_cast<double>(block);
   for (Operand operand : kOperands) {
@@ -86,12 +88,12 @@ LaunchWork ProductKernel::getMainWork() const {
               std::max(feed.getLayout().line * operands.precision.getBytes(),
                        kWidestAccessBytes));
     work.repeatedShare +=
-        operand == Image ? share * (1 - 1 / tiling->imageLoads) : 0;
+        operand == Image ? share * (1 - 1 / tiled.imageLoads) : 0;
   }
-  work.step += filterFeed.getStepEffort(target, tiling->filterMasks);
-  Effort image = tiling->imageFeed.getStepEffort(target, tiling->imageMasks);
-  image.cacheLines *= tiling->imageShare;
-  image.l2Bytes *= tiling->imageShare;
+  work.step += filterFeed.getStepEffort(target, tiled.filterMasks);
+  Effort image = tiling->imageFeed.getStepEffort(target, tiled.imageMasks);
+  image.cacheLines *= tiled.imageShare;
+  image.l2Bytes *= tiled.imageShare;
   work.step += image;
   work.step += {.laneInstructions = kLoopInstructions * threads,
                 .barriers = config.stages == 1 ? 2.0 : 1.0};

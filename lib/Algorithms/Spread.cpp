@@ -62,7 +62,8 @@ Run Run::along(const Tensor &tensor, ArrayRef<Digit> digits,
   return run;
 }
 
-Spread::Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes)
+Spread::Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes,
+               int waveSize)
     : rank(static_cast<int>(axes.size())), threads(threads),
       elementBytes(elementBytes) {
   int64_t total = 1;
@@ -127,15 +128,25 @@ Spread::Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes)
     std::swap(order[0], order[1]);
   }
 
+  // Lanes that all wrote the same word of their lines would meet on a few
+  // banks. A wave must still load whole cache lines.
+  if (waveSize && packed != first && order[0] == first) {
+    matedAxis = packed;
+    mates = static_cast<int>(std::clamp<int64_t>(
+        waveSize * vector * elementBytes / kCacheLineBytes, 1,
+        getPowerOf2Divisor(axes[packed].extent, axes[packed].packed) /
+            block[packed]));
+  }
   for (int axis = 0; axis < rank; ++axis)
     counts[axis] = axes[axis].extent / block[axis];
+  counts[matedAxis] /= mates;
   blocks = total / blockElements;
   rounds = divideCeilSigned(blocks, threads);
 
   // If the lanes can form a grid that tiles the block, and still read whole
   // runs, then a lane's rounds lie constant distances apart.
   constexpr int64_t kLeastRunBytes = 64;
-  int64_t left = threads;
+  int64_t left = threads / mates;
   for (int axis : ArrayRef(order).take_front(rank)) {
     lanes[axis] = std::gcd(counts[axis], left);
     left /= lanes[axis];
@@ -164,13 +175,27 @@ SmallVector<Index> Spread::locate(const Index &thread, ArrayRef<Index> position,
     ofLanes.push_back(isGrid ? lanes[axis] : counts[axis]);
     ofRounds.push_back(isGrid ? counts[axis] / lanes[axis] : 1);
   }
-  Index number = isGrid ? thread : position[0] * threads + thread;
-  conditions.push_back(blocks - 1 - number);
+  // Mates are this far apart, so that a phase of LDS has each word of its
+  // lines.
+  constexpr int kLinesPerPhase = 8;
+  Index number = thread, mate;
+  if (mates > 1) {
+    SmallVector<Index> digits =
+        tile::delinearize(thread, {kLinesPerPhase, mates, 0});
+    number = digits[2] * kLinesPerPhase + digits[0];
+    mate = digits[1];
+  }
+  if (!isGrid)
+    number += position[0] * (threads / mates);
+  conditions.push_back(blocks / mates - 1 - number);
   for (auto [axis, lane, round] :
        llvm::zip(order, tile::delinearize(number, ofLanes),
-                 tile::delinearize(isGrid ? position[0] : 0, ofRounds)))
+                 tile::delinearize(isGrid ? position[0] : 0, ofRounds))) {
+    Index place = round * lanes[axis] + lane;
     coordinates[axis] =
-        (round * lanes[axis] + lane) * block[axis] + position[axis + 1];
+        (axis == matedAxis ? place * mates + mate : place) * block[axis] +
+        position[axis + 1];
+  }
   return coordinates;
 }
 
@@ -193,7 +218,7 @@ Effort Spread::getGlobalEffort(const Target &target) const {
             aligned) /
             static_cast<double>(unit));
   };
-  int64_t together = std::min(fastest.length, vector * target.waveSize);
+  int64_t together = std::min(fastest.length, vector * target.waveSize / mates);
   auto elements = static_cast<double>(blocks * blockElements);
   double bytesEach = touch(fastest.length, target.sectorBytes) *
                      target.sectorBytes / static_cast<double>(fastest.length);

@@ -59,7 +59,10 @@ public:
   };
 
   Spread() = default;
-  Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes);
+  /// Given the `waveSize`, lanes that transpose parts of one line of LDS do so
+  /// together.
+  Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes,
+         int waveSize = 0);
 
   /// A lane's tile: its rounds, then its block along each axis.
   Shape getShape() const;
@@ -86,6 +89,9 @@ public:
 private:
   static constexpr int kMaxAxes = 5;
   int rank = 0, threads = 0;
+  /// The lanes whose blocks are neighbours along `matedAxis`. To all else they
+  /// count as one lane.
+  int mates = 1, matedAxis = 0;
   int64_t elementBytes = 0, rounds = 0, blocks = 0, blockElements = 1,
           vector = 1;
   Run fastest;

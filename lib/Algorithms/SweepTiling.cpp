@@ -17,8 +17,6 @@ enum BoxAxis : uint8_t { AlongWidth, AlongHeight, AlongChannels };
 constexpr int kBoxRank = 3;
 using Box = std::array<int64_t, kBoxRank>;
 
-constexpr int toAxis(int boxAxis) { return kSpatialRank - 1 - boxAxis; }
-
 /// A column is a member of the batch and an output. The lanes of an instruction
 /// differ in the member alone, so that neighbouring outputs are neighbouring
 /// tiles, whose terms a lane reads once and shifts in its registers.
@@ -120,14 +118,9 @@ bool SweepTiling::layOutPatch() {
       target.ldsBytesPerWorkgroup)
     return false;
 
-  int64_t vector = Run::along(image,
-                              Digit{Width, kWidestAccessBytes, 1,
-                                    box[AlongWidth] * inRow.dilation},
-                              target)
-                       .vector;
-  while (vector > 2 && vector * 4 > patch[AlongWidth])
-    vector /= 2;
-  lead = llvm::mod(inRow.imageOrigin.getConstant(), vector);
+  auto [vector, ahead] =
+      alignRow(patch[AlongWidth], box[AlongWidth] * inRow.dilation);
+  lead = ahead;
   runs = inRow.dilation;
   int64_t granule = std::max(vector, std::min<int64_t>(widest / 2 * runs, 8));
   patch[AlongWidth] =
@@ -169,7 +162,7 @@ bool SweepTiling::layOutPatch() {
                     .elements = static_cast<int64_t>(
                         llvm::alignTo(elements, kCacheLineBytes / size))},
                    /*isScattered=*/runs > 1);
-  imageMasks = 2;
+  work.imageMasks = 2;
   describeReads();
 
   std::array<Digit, 2> taps = {
@@ -179,7 +172,7 @@ bool SweepTiling::layOutPatch() {
     taps[0].shift = 0;
   filterAlongDepth = Run::along(correlation.filter, taps, target);
   for (int axis : {AlongWidth, AlongHeight})
-    filterMasks += getTaps(axis).getDivisor() % box[axis] != 0;
+    work.filterMasks += getTaps(axis).getDivisor() % box[axis] != 0;
   resultAlongColumns =
       Run::along(correlation.getResult(),
                  Digit{Outer, laneMembers, 1, laneMembers}, target);
@@ -198,10 +191,10 @@ void SweepTiling::describeReads() {
       (width > whole) * (lead ? 2 : 1) *
           std::ceil((width - whole) *
                     static_cast<double>(slides.back().stride) * size / 8);
-  imageReads.count = std::min(reads / width, 2.0);
-  imageReads.registers = 0.8;
+  work.imageReads.count = std::min(reads / width, 2.0);
+  work.imageReads.registers = 0.8;
   if (box[AlongWidth] % product.getReadLength() != 0)
-    imageReads.count =
+    work.imageReads.count =
         length /
         static_cast<double>(std::gcd(box[AlongWidth], product.getReadLength()));
   double words = static_cast<double>(
@@ -209,7 +202,7 @@ void SweepTiling::describeReads() {
                      fragment.rowsPerLane[product.getSide(Image)] *
                      product.getPrecision().parts * product.getDepthPerTeam()) /
                  fragment.depthGroups * size / 4;
-  extraEffort.laneInstructions =
+  work.extraEffort.laneInstructions =
       words * (width - whole) / width * product.getThreads();
 }
 

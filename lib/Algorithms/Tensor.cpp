@@ -13,7 +13,11 @@ Access &Access::within(const Index &value, const Index &limit) {
   if (value.min() < 0)
     conditions.push_back(value);
   Index room = limit - 1 - value;
-  if (room.min() < 0)
+  // An offset may well need no such quotient, and then nor should this.
+  if (const tile::Atom *atom = value.getAtom();
+      atom && atom->kind == tile::Atom::Quotient && !atom->rhs.isConstant())
+    room = limit * atom->rhs - 1 - atom->lhs;
+  if (!room.isNonNegative())
     conditions.push_back(room);
   return *this;
 }

@@ -46,3 +46,15 @@ bool Tiling::isMasked(int axis) const {
          (first < 0 ||
           last >= correlation.image.extents[getSpatialDim(axis)].typical());
 }
+
+Tiling::RowAlignment Tiling::alignRow(int64_t length, int64_t apart) const {
+  const Index &origin = slides.back().imageOrigin;
+  if (!origin.isConstant())
+    return {1, 0};
+  Digit row{Width, kWidestAccessBytes, 1, apart};
+  int64_t vector = Run::along(correlation.image, row, target).vector;
+  // Whole vectors must waste little.
+  while (vector > 2 && vector * 4 > length)
+    vector /= 2;
+  return {vector, llvm::mod(origin.getConstant(), vector)};
+}

@@ -31,6 +31,22 @@ struct Cursor {
   Index group, columnTile, step;
 };
 
+/// What a tiling adds to the work that a kernel states.
+struct TilingWork {
+  /// The conditions of an access that change from step to step.
+  int64_t imageMasks = 0, filterMasks = 0;
+  ImageReads imageReads;
+  /// What a step spends on the image beyond its feed and the product.
+  Effort extraEffort;
+  /// The mean number of times that a workgroup loads an element of the image.
+  double imageLoads = 1;
+  /// The most of what is staged that can lie inside the image.
+  double imageShare = 1;
+  /// Whether a step's terms differ in their taps. A loop of few such steps is
+  /// worth spelling out, to fold its indices.
+  bool findsTaps = false;
+};
+
 /// Maps the columns and the depth of a tile product to outputs and taps, and
 /// stages the image for it. This is all that tells GEMM from direct
 /// convolution.
@@ -59,22 +75,10 @@ public:
   virtual Access readImage(const Index &column, const Index &k) const = 0;
 
   Feed imageFeed;
-  /// The conditions of an access that change from step to step.
-  int64_t imageMasks = 0, filterMasks = 0;
   Run filterAlongDepth, resultAlongColumns;
-  ImageReads imageReads;
-  /// What a step spends on the image beyond its feed's and the product's
-  /// effort.
-  Effort extraEffort;
-  /// The mean number of times that a workgroup loads an element of the image.
-  double imageLoads = 1;
-  /// The most of what is staged that can lie inside the image.
-  double imageShare = 1;
   /// The adjacent columns that a lane has in its tiles.
   int64_t heldColumns = 1;
-  /// Whether a step's terms differ in their taps. A loop of few such steps is
-  /// worth spelling out, to fold its indices.
-  bool findsTaps = false;
+  TilingWork work;
 
 protected:
   /// The index that runs over an axis's outputs or taps, as a tensor sees it.
@@ -84,6 +88,18 @@ protected:
   Digit getResultOutputs(int axis) const;
   /// Whether some output reads padding along an axis, for some taps only.
   bool isMasked(int axis) const;
+  /// The spatial axis of a box's axis, which are counted from the width.
+  static constexpr int toAxis(int boxAxis) {
+    return kSpatialRank - 1 - boxAxis;
+  }
+
+  /// How a row of a patch is loaded: in vectors, which start `lead` positions
+  /// ahead of it.
+  struct RowAlignment {
+    int64_t vector, lead;
+  };
+  /// For rows of `length` that start multiples of `apart` from each other.
+  RowAlignment alignRow(int64_t length, int64_t apart) const;
 
   const Correlation &correlation;
   /// The traversal of any one phase.

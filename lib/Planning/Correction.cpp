@@ -20,7 +20,7 @@ using Layer = float[Inputs + 1][Outputs];
 #include "Correction.inc"
 
 template <size_t Inputs, size_t Outputs>
-static std::array<float, Outputs>
+[[gnu::always_inline]] static inline std::array<float, Outputs>
 applyLayer(const float (&layer)[Inputs + 1][Outputs],
            const std::array<float, Inputs> &inputs) {
   std::array<float, Outputs> sums;
@@ -31,13 +31,23 @@ applyLayer(const float (&layer)[Inputs + 1][Outputs],
   return sums;
 }
 
+// Each sum keeps its order, so the result is the same on every processor.
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+static std::array<float, std::size(kFirst)> getVotes(const Traits &traits) {
+  std::array<float, std::size(kFirst)> votes;
+  for (size_t member = 0; member < votes.size(); ++member)
+    votes[member] = applyLayer(
+        kLast[member],
+        applyLayer(kSecond[member], applyLayer(kFirst[member], traits)))[0];
+  return votes;
+}
+
 double mlir::conv::getCorrection(const Traits &traits) {
   constexpr size_t kMembers = std::size(kFirst);
   double mean = 0, meanSquare = 0;
-  for (size_t member = 0; member < kMembers; ++member) {
-    double vote = applyLayer(
-        kLast[member],
-        applyLayer(kSecond[member], applyLayer(kFirst[member], traits)))[0];
+  for (double vote : getVotes(traits)) {
     mean += vote / kMembers;
     meanSquare += vote * vote / kMembers;
   }

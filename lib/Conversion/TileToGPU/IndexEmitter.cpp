@@ -7,6 +7,7 @@
 #include "IndexEmitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
 using namespace mlir::conv::tile;
@@ -21,6 +22,20 @@ Index IndexEmitter::bind(Value value, int64_t min, int64_t max, bool uniform) {
                             .depth = static_cast<unsigned>(scopes.size() - 1)});
   variables[variable.getAtom()] = value;
   return variable;
+}
+
+void IndexEmitter::addReciprocal(const Index &divisor, Value high, Value low) {
+  ImplicitLocOpBuilder b(loc, builder);
+  IntegerType i32 = b.getI32Type();
+  Value below = arith::MaxSIOp::create(b, emit(divisor - 1, i32), emit(0, i32));
+  Value zeros = LLVM::CountLeadingZerosOp::create(b, i32, below,
+                                                  /*is_zero_poison=*/false);
+  Value shift = arith::SubIOp::create(b, emit(32, i32), zeros);
+  Value whole = arith::OrIOp::create(
+      b, arith::ShLIOp::create(b, high, shift),
+      arith::ShRUIOp::create(b, low,
+                             arith::SubIOp::create(b, zeros, emit(1, i32))));
+  reciprocals[divisor] = {shift, arith::AddIOp::create(b, whole, emit(1, i32))};
 }
 
 void IndexEmitter::enter(Operation *loop) {
@@ -108,6 +123,28 @@ static std::optional<std::pair<int64_t, int>> findReciprocal(int64_t max,
   return std::nullopt;
 }
 
+Value IndexEmitter::divide(const Atom *atom, Value dividend) {
+  ImplicitLocOpBuilder b(loc, builder);
+  auto type = cast<IntegerType>(dividend.getType());
+  if (atom->rhs.isConstant() && atom->lhs.min() >= 0)
+    if (auto small = findReciprocal(atom->lhs.max(), atom->rhs.getConstant()))
+      return arith::ShRUIOp::create(
+          b, arith::MulIOp::create(b, dividend, emit(small->first, type)),
+          emit(small->second, type));
+  if (auto found = reciprocals.find(atom->rhs);
+      found != reciprocals.end() && type.getWidth() == 32) {
+    auto [shift, factor] = found->second;
+    Value twice = arith::AddIOp::create(b, dividend, dividend);
+    return arith::ShRUIOp::create(
+        b, arith::MulUIExtendedOp::create(b, twice, factor).getHigh(), shift);
+  }
+  // An empty tensor makes a divisor zero, and masks whatever comes of it.
+  Value divisor = emit(atom->rhs, type);
+  if (atom->rhs.min() <= 0)
+    divisor = arith::MaxSIOp::create(b, divisor, emit(1, type));
+  return arith::DivUIOp::create(b, dividend, divisor);
+}
+
 Value IndexEmitter::buildAtom(const Atom *atom, IntegerType type) {
   if (atom->kind == Atom::Variable)
     return convert(variables.lookup(atom), type, atom->min < 0);
@@ -121,37 +158,27 @@ Value IndexEmitter::buildAtom(const Atom *atom, IntegerType type) {
   Value lhs = emit(atom->lhs, own), rhs = emit(atom->rhs, own);
   if (atom->kind == Atom::Product)
     return arith::MulIOp::create(builder, loc, lhs, rhs);
-  auto getRemainder = [&](Value quotient) -> Value {
-    return arith::SubIOp::create(
-        builder, loc, lhs, arith::MulIOp::create(builder, loc, quotient, rhs));
-  };
-  // An empty tensor makes a divisor zero, and masks whatever comes of it.
-  if (atom->rhs.min() <= 0)
-    rhs = arith::MaxSIOp::create(builder, loc, rhs, emit(1, own));
+  if (atom->kind == Atom::Remainder && atom->rhs.isConstant() &&
+      llvm::isPowerOf2_64(atom->rhs.getConstant()))
+    return arith::AndIOp::create(builder, loc, lhs, emit(atom->rhs - 1, own));
+
+  Value quotient;
   if (atom->lhs.min() >= 0) {
-    auto reciprocal =
-        atom->rhs.isConstant()
-            ? findReciprocal(atom->lhs.max(), atom->rhs.getConstant())
-            : std::nullopt;
-    if (reciprocal) {
-      Value quotient = arith::ShRUIOp::create(
-          builder, loc,
-          arith::MulIOp::create(builder, loc, lhs,
-                                emit(reciprocal->first, own)),
-          emit(reciprocal->second, own));
-      return atom->kind == Atom::Quotient ? quotient : getRemainder(quotient);
-    }
-    if (atom->kind == Atom::Quotient)
-      return arith::DivUIOp::create(builder, loc, lhs, rhs);
-    return arith::RemUIOp::create(builder, loc, lhs, rhs);
+    quotient = divide(atom, lhs);
+  } else {
+    // Complementing a negative dividend, and then the quotient, rounds down.
+    Value sign = arith::ShRSIOp::create(builder, loc, lhs,
+                                        emit(own.getWidth() - 1, own));
+    quotient = arith::XOrIOp::create(
+        builder, loc,
+        divide(atom, arith::XOrIOp::create(builder, loc, lhs, sign)), sign);
   }
-  // Complementing a negative dividend, and then the quotient, rounds down.
-  Value sign =
-      arith::ShRSIOp::create(builder, loc, lhs, emit(own.getWidth() - 1, own));
-  Value quotient = arith::DivUIOp::create(
-      builder, loc, arith::XOrIOp::create(builder, loc, lhs, sign), rhs);
-  quotient = arith::XOrIOp::create(builder, loc, quotient, sign);
-  return atom->kind == Atom::Quotient ? quotient : getRemainder(quotient);
+  if (atom->kind == Atom::Quotient)
+    return quotient;
+  if (auto division = quotient.getDefiningOp<arith::DivUIOp>())
+    return arith::RemUIOp::create(builder, loc, lhs, division.getRhs());
+  return arith::SubIOp::create(
+      builder, loc, lhs, arith::MulIOp::create(builder, loc, quotient, rhs));
 }
 
 /// Emits `0 <= value < limit`, or with a limit of zero `0 <= value`.

@@ -23,6 +23,9 @@ public:
   /// A variable of the current loop that `value`, an i32 or i64, holds.
   Index bind(Value value, int64_t min, int64_t max, bool uniform);
 
+  /// Takes in what a `tile.reciprocal` promises.
+  void addReciprocal(const Index &divisor, Value high, Value low);
+
   /// Brackets the emission of a loop's body.
   void enter(Operation *loop);
   void leave() { scopes.pop_back(); }
@@ -47,6 +50,9 @@ private:
 
   Value build(const Index &index, IntegerType type);
   Value buildAtom(const Atom *atom, IntegerType type);
+  /// The quotient of `atom`, with `dividend`, not negative, in place of its
+  /// own.
+  Value divide(const Atom *atom, Value dividend);
   Value emitCheck(const Index &value, const Index &limit);
   Value convert(Value value, IntegerType type, bool isSigned);
   /// Moves the builder to where code of `depth` belongs.
@@ -58,6 +64,8 @@ private:
   IndexContext context;
   DenseMap<const Atom *, Value> variables;
   std::vector<Scope> scopes;
+  /// For a divisor d: the least s with d <= 2^s, and 2^(31 + s) / d rounded up.
+  std::unordered_map<Index, std::pair<Value, Value>, Index::Hash> reciprocals;
 };
 
 } // namespace mlir::conv::tile

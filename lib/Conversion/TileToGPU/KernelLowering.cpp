@@ -115,6 +115,15 @@ LogicalResult KernelLowering::lower(BoundOp op) {
   return success();
 }
 
+LogicalResult KernelLowering::lower(ReciprocalOp op) {
+  if (op->getParentOp() != kernel)
+    return op.emitOpError("must stand directly in its kernel");
+  emitter.addReciprocal(indices[op.getDivisor()],
+                        scalars.lookupOrDefault(op.getHigh()),
+                        scalars.lookupOrDefault(op.getLow()));
+  return success();
+}
+
 LogicalResult KernelLowering::lower(scf::ForOp op) {
   if (!op.getInductionVar().getType().isIndex() ||
       !llvm::all_of(op.getResultTypes(), llvm::IsaPred<VectorType>))
@@ -267,9 +276,10 @@ LogicalResult KernelLowering::lowerAny(Operation *op) {
           .Case<gpu::BlockIdOp, gpu::SubgroupIdOp, gpu::LaneIdOp>(
               [&](auto id) { return lowerId(op, id.getUpperBound()); })
           .Case<arith::ConstantOp, affine::AffineApplyOp, affine::AffineMinOp,
-                scf::ForOp, BoundOp, GlobalOp, LdsOp, ViewOp, LoadOp, StoreOp,
-                CopyOp, MmaOp, ContractOp, TransformOp, MapOp, RetryOp, AwaitOp,
-                SyncOp>([&](auto known) { return lower(known); })
+                scf::ForOp, BoundOp, ReciprocalOp, GlobalOp, LdsOp, ViewOp,
+                LoadOp, StoreOp, CopyOp, MmaOp, ContractOp, TransformOp, MapOp,
+                RetryOp, AwaitOp, SyncOp>(
+              [&](auto known) { return lower(known); })
           .Default([&](Operation *) { return lowerScalar(op); });
   if (!keepsReads)
     ldsReads.clear();

@@ -39,6 +39,7 @@ private:
   LogicalResult lower(affine::AffineMinOp op);
   LogicalResult lower(scf::ForOp op);
   LogicalResult lower(BoundOp op);
+  LogicalResult lower(ReciprocalOp op);
   LogicalResult lower(GlobalOp op);
   LogicalResult lower(LdsOp op);
   LogicalResult lower(ViewOp op);

@@ -23,7 +23,7 @@ static int64_t saturate(__int128 value) {
       std::clamp<__int128>(value, -kUnbounded, kUnbounded));
 }
 
-static int64_t multiply(int64_t lhs, int64_t rhs) {
+static int64_t times(int64_t lhs, int64_t rhs) {
   return saturate(static_cast<__int128>(lhs) * rhs);
 }
 
@@ -46,21 +46,29 @@ const Atom *Index::getAtom() const {
 int64_t Index::min() const {
   __int128 sum = constant;
   for (auto [atom, factor] : terms)
-    sum += multiply(factor, factor > 0 ? atom->min : atom->max);
+    sum += times(factor, factor > 0 ? atom->min : atom->max);
   return saturate(sum);
 }
 
 int64_t Index::max() const {
   __int128 sum = constant;
   for (auto [atom, factor] : terms)
-    sum += multiply(factor, factor > 0 ? atom->max : atom->min);
+    sum += times(factor, factor > 0 ? atom->max : atom->min);
   return saturate(sum);
+}
+
+bool Index::isNonNegative() const {
+  Index least = *this;
+  for (auto [atom, factor] : terms)
+    if (atom->kind == Atom::Remainder && factor < 0 && !atom->rhs.isConstant())
+      least += (atom->rhs - 1 - Index(atom)).scale(factor);
+  return min() >= 0 || least.min() >= 0;
 }
 
 int64_t Index::sumTypical() const {
   __int128 sum = constant;
   for (auto [atom, factor] : terms)
-    sum += multiply(factor, atom->typical);
+    sum += times(factor, atom->typical);
   return saturate(sum);
 }
 
@@ -97,11 +105,11 @@ Index Index::filter(function_ref<bool(const Term &)> keep) const {
 
 Index Index::scale(int64_t factor) const {
   if (factor == 0 || isConstant())
-    return multiply(constant, factor);
+    return times(constant, factor);
   Index scaled = *this;
-  scaled.constant = multiply(constant, factor);
+  scaled.constant = times(constant, factor);
   for (Term &term : scaled.terms)
-    term.factor = multiply(term.factor, factor);
+    term.factor = times(term.factor, factor);
   return scaled;
 }
 
@@ -166,9 +174,7 @@ Index Index::coalesce() const {
   return *this;
 }
 
-namespace mlir::conv::tile {
-
-Index operator+(const Index &lhs, const Index &rhs) {
+Index Index::add(const Index &lhs, const Index &rhs) {
   Index sum = saturate(static_cast<__int128>(lhs.constant) + rhs.constant);
   if (lhs.isConstant() && rhs.isConstant())
     return sum;
@@ -185,25 +191,25 @@ Index operator+(const Index &lhs, const Index &rhs) {
   return sum;
 }
 
-Index operator*(const Index &lhs, const Index &rhs) {
+Index Index::multiply(const Index &lhs, const Index &rhs) {
   if (rhs.isConstant())
     return lhs.scale(rhs.constant);
   Index product = rhs.scale(lhs.constant);
   for (auto [left, leftFactor] : lhs.terms) {
-    product += Index(left).scale(multiply(leftFactor, rhs.constant));
+    product += Index(left).scale(times(leftFactor, rhs.constant));
     for (auto [right, rightFactor] : rhs.terms) {
       bool inOrder = left->id < right->id;
       product +=
           left->context
               ->makeOperation(Atom::Product, Index(inOrder ? left : right),
                               Index(inOrder ? right : left))
-              .scale(multiply(leftFactor, rightFactor));
+              .scale(times(leftFactor, rightFactor));
     }
   }
   return product;
 }
 
-Index operator/(const Index &lhs, const Index &rhs) {
+Index Index::divide(const Index &lhs, const Index &rhs) {
   if (!rhs.isConstant()) {
     if (lhs.min() >= 0 && lhs.max() < std::max<int64_t>(rhs.min(), 1))
       return 0;
@@ -230,6 +236,8 @@ Index operator/(const Index &lhs, const Index &rhs) {
     return whole + inner->lhs / inner->rhs.scale(divisor);
   return whole + getContext(lhs, rhs).makeOperation(Atom::Quotient, rest, rhs);
 }
+
+namespace mlir::conv::tile {
 
 Index operator%(const Index &lhs, const Index &rhs) {
   if (!rhs.isConstant()) {
@@ -343,7 +351,7 @@ Index IndexContext::makeOperation(Atom::Kind kind, const Index &lhs,
   } else {
     auto apply = [&](int64_t left, int64_t right) {
       return kind == Atom::Product
-                 ? multiply(left, right)
+                 ? times(left, right)
                  : divideFloorSigned(left, std::max<int64_t>(right, 1));
     };
     std::tie(atom.min, atom.max) =

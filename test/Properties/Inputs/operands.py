@@ -344,7 +344,8 @@ def main():
         (folder / "case.mlir").write_text(source)
         plans = run("conv-compile", folder / "case.mlir", "--target", case.target, "--explain")
         failed_before = failed
-        solvers = re.findall(r"^[* ] (\S+): [\d.e+]+ us", plans, re.MULTILINE)
+        solvers = re.findall(r"(\S+) +[\d.]+ us modelled", plans)
+        assert "naive" in solvers, plans
         for solver in solvers + ["wide"] * case.is_dynamic + ["packed"] * ("typical_x" in source):
             try:
                 check(case, solver, folder)

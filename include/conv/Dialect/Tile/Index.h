@@ -12,6 +12,7 @@
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <deque>
 #include <unordered_map>
@@ -49,6 +50,9 @@ public:
 
   int64_t min() const;
   int64_t max() const;
+  /// Whether no value is negative. Beyond `min`, it knows that a remainder is
+  /// below its divisor.
+  bool isNonNegative() const;
   /// The value when each variable has its usual one: what costs are based on.
   int64_t typical() const { return isConstant() ? constant : sumTypical(); }
   /// The greatest number known to divide the value; zero for zero.
@@ -72,13 +76,24 @@ public:
                           ArrayRef<Index> symbols);
 
   bool operator==(const Index &) const = default;
-  friend Index operator+(const Index &lhs, const Index &rhs);
-  friend Index operator*(const Index &lhs, const Index &rhs);
+  // A search does little but arithmetic on small constants, so that is inline.
+  friend Index operator+(const Index &lhs, const Index &rhs) {
+    return areSmall(lhs, rhs) ? lhs.constant + rhs.constant : add(lhs, rhs);
+  }
   friend Index operator-(const Index &lhs, const Index &rhs) {
-    return lhs + rhs.scale(-1);
+    return areSmall(lhs, rhs) ? lhs.constant - rhs.constant
+                              : add(lhs, rhs.scale(-1));
+  }
+  friend Index operator*(const Index &lhs, const Index &rhs) {
+    return areSmall(lhs, rhs) ? lhs.constant * rhs.constant
+                              : multiply(lhs, rhs);
   }
   /// Rounds down. The divisor must be positive.
-  friend Index operator/(const Index &lhs, const Index &rhs);
+  friend Index operator/(const Index &lhs, const Index &rhs) {
+    return areSmall(lhs, rhs)
+               ? llvm::divideFloorSigned(lhs.constant, rhs.constant)
+               : divide(lhs, rhs);
+  }
   /// The remainder that goes with `/`: never negative.
   friend Index operator%(const Index &lhs, const Index &rhs);
   Index &operator+=(const Index &rhs) { return *this = *this + rhs; }
@@ -86,6 +101,13 @@ public:
 
 private:
   struct Digits;
+  static bool areSmall(const Index &lhs, const Index &rhs) {
+    return lhs.isConstant() && rhs.isConstant() &&
+           llvm::isInt<31>(lhs.constant) && llvm::isInt<31>(rhs.constant);
+  }
+  static Index add(const Index &lhs, const Index &rhs);
+  static Index multiply(const Index &lhs, const Index &rhs);
+  static Index divide(const Index &lhs, const Index &rhs);
   Index scale(int64_t factor) const;
   /// Divides each factor, which `divisor` must divide, and drops the constant.
   Index divideTerms(int64_t divisor) const;

@@ -259,6 +259,16 @@ def Tile_BoundOp : Tile_Op<"bound", [Pure]> {
   let assemblyFormat = "$value `to` $max attr-dict";
 }
 
+def Tile_ReciprocalOp : Tile_Op<"reciprocal"> {
+  let summary = "Lets later divisions by a size of the launch be multiplications";
+  let description = [{
+    Promises that `high` * 2^31 + `low` is (2^62 - 1) floordiv `divisor`, or
+    floordiv 1 if that is zero. Both parts are arguments of the kernel.
+  }];
+  let arguments = (ins Index:$divisor, I32:$high, I32:$low);
+  let assemblyFormat = "$divisor `is` $high `,` $low attr-dict";
+}
+
 def Tile_Sync : I32EnumAttr<"Sync", "a point of order", [
     I32EnumAttrCase<"Barrier", 0, "barrier">,
     I32EnumAttrCase<"CommitCopies", 1, "commit_copies">,
