@@ -98,7 +98,8 @@ int runCompileMain(std::span<const std::string> arguments) {
           0)
         fail("--tune verifies candidates against a MIOpenDriver line, not a "
              "file; a line's winners also serve a file with that convolution");
-      compileAndWrite(source, options.rest.front(), options);
+      const std::string &file = options.rest.front();
+      compileAndWrite(source, file == "-" ? "<stdin>" : file, options);
       return Done;
     }
     Command command = parseCommand(line);

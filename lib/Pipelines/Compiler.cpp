@@ -49,7 +49,8 @@ private:
     bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
     llvm::raw_string_ostream stream(isError ? errors : remarks);
     auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
-    if (at && !at.getFilename().empty())
+    // MLIR spells an empty name "-".
+    if (at && at.getFilename() != "-")
       stream << at.getFilename().getValue() << ':' << at.getLine() << ':'
              << at.getColumn() << ": ";
     stream << (isError ? "" : "note: ") << diagnostic << '\n';

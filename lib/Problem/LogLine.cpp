@@ -34,12 +34,20 @@ static std::string_view getWord(std::string_view text) {
                             text.begin());
 }
 
+/// Not a dash, a rule or an arrow, as a program's own output may have.
+static bool startsWithFlag(std::string_view text) {
+  std::string_view name = skip(text, "-");
+  size_t dashes = text.size() - name.size();
+  return dashes >= 1 && dashes <= 2 && !name.empty() && name[0] != ' ' &&
+         name[0] != '>';
+}
+
 /// Whether `text` is a word and then a flag.
 static bool hasFlags(std::string_view text) {
   std::string_view after = text.substr(getWord(text).size());
   std::string_view rest = skip(after, gaps);
   return after.size() < text.size() && rest.size() < after.size() &&
-         rest.size() > 1 && rest[0] == '-' && rest[1] != ' ' && rest[1] != '>';
+         startsWithFlag(rest);
 }
 
 /// Whether a flag stands anywhere in `text`, if only with a typographer's dash.
@@ -70,12 +78,15 @@ static std::string_view getLoggedPart(std::string_view command) {
   if (end == npos)
     return command;
   end += last.size();
-  while (command.substr(end).starts_with(" -M ") ||
-         command.substr(end).starts_with(" -S "))
+  // A progress bar's first digits may follow without a space.
+  for (std::string_view math : {" -M 0", " -M 1", " -M -1"})
+    if (command.substr(end).starts_with(math))
+      end += math.size();
+  if (command.substr(end).starts_with(" -S "))
     end = std::min(command.find_first_not_of("-0123456789", end + 4),
                    command.size());
   // A user may have added flags, or a solver's name.
-  bool isEdited = skip(command.substr(end), blanks).starts_with('-') ||
+  bool isEdited = startsWithFlag(skip(command.substr(end), blanks)) ||
                   command[end - 1] == ' ';
   return isEdited ? command : command.substr(0, end);
 }
@@ -201,6 +212,10 @@ std::vector<std::string> splitCommand(std::string_view command) {
   constexpr std::string_view closers = "|;&#])`";
   while (!(command = skipRedirections(skip(command, " \t,"))).empty() &&
          closers.find(command.front()) == npos) {
+    // Where a flag is due, a progress bar ends the command.
+    if (words.size() % 2 == 1 && !command.starts_with('-') &&
+        command.find("%|") != npos && !mentionsFlag(command))
+      break;
     if (char quote = command.front(); quote == '\'' || quote == '"') {
       size_t end = command.find(quote, 1);
       if (end == npos)

@@ -124,6 +124,12 @@ int main(int argc, char **argv) {
     return 2;
   try {
     simulate(options);
+    outs().flush();
+    // Left to the stream's destructor, this would be a fatal error.
+    if (outs().has_error()) {
+      outs().clear_error();
+      fail("cannot write the output");
+    }
     return 0;
   } catch (const sim::Fault &fault) {
     errs() << "conv-sim: fault: " << fault.what() << "\n";
