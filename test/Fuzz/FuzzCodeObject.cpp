@@ -7,6 +7,7 @@
 #include "../../lib/Runtime/ElfExtent.h"
 #include "conv/Runtime/Error.h"
 #include "conv/Simulator/CodeObject.h"
+#include "llvm/Object/ELF.h"
 
 #include <algorithm>
 
@@ -32,9 +33,23 @@ static void fuzzExtent(std::string_view file) {
   }
 }
 
+/// Whether it asks for a large image that is still within the limit. Zeroing
+/// those would be most of the fuzzer's work.
+static bool isSlow(std::string_view file) {
+  auto elf = llvm::expectedToOptional(llvm::object::ELF64LEFile::create(file));
+  auto segments =
+      elf ? llvm::expectedToOptional(elf->program_headers()) : std::nullopt;
+  return segments && std::ranges::any_of(*segments, [](const auto &segment) {
+           uint64_t end = segment.p_vaddr + segment.p_memsz;
+           return end > 1 << 20 && end <= 1 << 30;
+         });
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   std::string_view file(data, size);
   fuzzExtent(file);
+  if (isSlow(file))
+    return 0;
   try {
     std::string processor = CodeObject::findProcessor(file);
     auto target = std::ranges::find(Target::all(), processor, &Target::name);

@@ -47,6 +47,24 @@ FailureOr<Target> conv::getModuleTarget(gpu::GPUModuleOp module) {
   return emitError(module.getLoc(), error);
 }
 
+/// Each element of a tile is lowered on its own.
+static WalkResult checkTileSizes(Operation *op) {
+  constexpr uint64_t maxElements = 1 << 20;
+  for (Type type : op->getResultTypes()) {
+    auto view = dyn_cast<ViewType>(type);
+    VectorType tile = view ? view.getTile() : dyn_cast<VectorType>(type);
+    if (!tile)
+      continue;
+    uint64_t elements = 1;
+    for (uint64_t extent : tile.getShape())
+      elements = llvm::SaturatingMultiply(elements, extent);
+    if (elements > maxElements)
+      return op->emitOpError("gives ")
+             << tile << "; a tile has at most " << maxElements << " elements";
+  }
+  return WalkResult::advance();
+}
+
 void TileToGPUPass::runOnOperation() {
   gpu::GPUModuleOp module = getOperation();
   auto isTileOp = [](Operation *op) {
@@ -58,7 +76,8 @@ void TileToGPUPass::runOnOperation() {
     if (!kernel.walk(isTileOp).wasInterrupted())
       continue;
     FailureOr<Target> target = getModuleTarget(module);
-    if (failed(target) || failed(KernelLowering(kernel, *target).run())) {
+    if (failed(target) || kernel.walk(checkTileSizes).wasInterrupted() ||
+        failed(KernelLowering(kernel, *target).run())) {
       signalPassFailure();
       return;
     }
