@@ -21,8 +21,9 @@ std::string conv::getSignature(ConvOpInterface op) {
     operand.set(
         holder->getBody()->addArgument(operand.get().getType(), op.getLoc()));
   copy->setDiscardableAttrs(builder.getDictionaryAttr({}));
-  if (op->hasAttr(kConstantFilterAttr))
-    copy->setAttr(kConstantFilterAttr, builder.getUnitAttr());
+  for (StringRef name : {kConstantFilterAttr, kGeneralPlanAttr})
+    if (Attribute value = op->getAttr(name))
+      copy->setAttr(name, value);
   cast<ConvOpInterface>(copy).setPlanAttr({});
   cast<ConvOpInterface>(copy).setTargetAttr({});
 

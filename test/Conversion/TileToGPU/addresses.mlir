@@ -83,4 +83,22 @@ gpu.func @swizzled_lds() kernel
   gpu.return
 }
 
+// CHECK-LABEL: func @reciprocal_replaces_a_division(
+//       CHECK:   llvm.intr.ctlz
+//       CHECK:   arith.mului_extended
+//   CHECK-NOT:   arith.divui
+//       CHECK:   rocdl.raw.ptr.buffer.load
+gpu.func @reciprocal_replaces_a_division(%x: memref<f32>, %size: i32, %high: i32, %low: i32) kernel {
+  %c0 = arith.constant 0 : index
+  %width = arith.index_castui %size : i32 to index
+  tile.reciprocal %width is %high, %low
+  %lane = gpu.lane_id upper_bound 64
+  %x_buffer = tile.global %x[%c0] {alignment = 16} : memref<f32> to !tile.buffer<f32>
+  %view = tile.view %x_buffer[%lane, %width] at affine_map<(i)[lane, width] -> (lane floordiv width)>
+      where affine_set<(i)[lane, width] : (0 >= 0)>
+      : !tile.buffer<f32> to !tile.view<vector<1xf32>>
+  %tile = tile.load %view -> vector<1xf32>
+  gpu.return
+}
+
 }

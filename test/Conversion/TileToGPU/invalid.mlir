@@ -165,3 +165,17 @@ gpu.func @rows_that_wgmma_cannot_step() kernel
   gpu.return
 }
 }
+
+// -----
+
+gpu.module @reciprocal_in_a_loop attributes {conv.target = "gfx942"} {
+gpu.func @kernel(%part: i32) kernel {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %step = %c1 to %c4 step %c1 {
+    // expected-error @below {{must stand directly in its kernel}}
+    tile.reciprocal %step is %part, %part
+  }
+  gpu.return
+}
+}
