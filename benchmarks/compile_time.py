@@ -54,7 +54,9 @@ def measure_plans(compiler: str, target: str, lines: Sequence[str]) -> None:
     """What planning adds to a run of conv-opt on all the layers."""
     folder = Path(compiler).parent
     printed = subprocess.check_output(
-        [folder / "conv-driver", "--print-mlir", "--problems", "-"], input="\n".join(lines), text=True
+        [folder / "conv-driver", "--print-mlir", "--problems", "-"],
+        input="\n".join(lines),
+        text=True,
     )
     names = (f"@layer{number}" for number in itertools.count())
     source = re.sub(r"@\w+", lambda _: next(names), printed)

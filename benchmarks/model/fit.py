@@ -1,4 +1,7 @@
-"""Fits the cost model's correction to timed candidates, and writes its weights."""
+"""Fits the cost model's correction to timed candidates, and writes its weights.
+
+Each kind of GPU has weights of its own; those of a kind that the logs lack stay as they are.
+"""
 
 import argparse
 import itertools
@@ -12,7 +15,9 @@ from typing import Any
 import torch
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = {"kFirst": 20, "kSecond": 8, "kLast": 1}
+#: These three are as in lib/Planning/Correction.cpp.
+KINDS = ["GCN", "NVIDIA", "RDNA"]
+LAYERS = [16, 8, 1]
 MEMBERS = 4
 Record = dict[str, Any]
 
@@ -43,7 +48,7 @@ class Samples:
 
     def __init__(self, records: list[Record]) -> None:
         launches = torch.tensor([each for record in records for each in record["launches"]])
-        self.estimates, self.traits = launches[:, 0], launches[:, 1:]
+        self.estimates, self.traits = launches[:, 1], launches[:, 2:]
         self.owners = torch.tensor([i for i, each in enumerate(records) for _ in each["launches"]])
         self.log_times = torch.tensor([record["time_us"] for record in records]).log()
         numbers: dict[str, int] = {}
@@ -79,7 +84,7 @@ class Committee(torch.nn.Module):
 
     def __init__(self, traits: int) -> None:
         super().__init__()
-        pairs = list(itertools.pairwise([traits, *LAYERS.values()]))
+        pairs = list(itertools.pairwise([traits, *LAYERS]))
         self.weights = torch.nn.ParameterList(
             torch.randn(MEMBERS, *pair) / pair[0] ** 0.5 / 2 for pair in pairs
         )
@@ -99,15 +104,15 @@ class Committee(torch.nn.Module):
         return (votes.mean(0) + votes.std(0, correction=0)).clamp(math.log(0.6), math.log(4))
 
     def print(self) -> str:
-        lines = ["// Written by benchmarks/model/fit.py."]
-        for name, weights, biases in zip(LAYERS, self.weights, self.biases, strict=True):
-            _, inputs, outputs = weights.shape
-            lines.append(f"static constexpr Layer<{inputs}, {outputs}> {name}[] = {{")
-            for member in torch.cat([weights, biases], 1).tolist():
-                rows = (", ".join(f"{round(each, 3) + 0:g}" for each in row) for row in member)
-                lines += ["    {", *(f"        {{{row}}}," for row in rows), "    },"]
-            lines.append("};")
-        return "\n".join(lines) + "\n"
+        lines = ["// Written by benchmarks/model/fit.py.", "{"]
+        for member in range(MEMBERS):
+            lines.append("  {")
+            for weights, biases in zip(self.weights, self.biases, strict=True):
+                matrix = torch.cat([weights[member], biases[member]]).tolist()
+                rows = (", ".join(f"{round(each, 3) + 0:g}" for each in row) for row in matrix)
+                lines += ["    {", *(f"      {{{row}}}," for row in rows), "    },"]
+            lines.append("  },")
+        return "\n".join([*lines, "},", ""])
 
 
 def train(samples: Samples, steps: int, decay: float) -> Committee:
@@ -115,7 +120,9 @@ def train(samples: Samples, steps: int, decay: float) -> Committee:
     committee = Committee(samples.traits.shape[1])
     mean, spread = samples.traits.mean(0), samples.traits.std(0) + 0.1
     inputs = (samples.traits - mean) / spread
-    optimizer = torch.optim.Adam(committee.parameters(), weight_decay=decay)
+    optimizer = torch.optim.Adam(
+        committee.parameters(), weight_decay=decay / len(samples.log_times)
+    )
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.03, total_steps=steps)
     for _ in range(steps):
         optimizer.zero_grad()
@@ -128,15 +135,7 @@ def train(samples: Samples, steps: int, decay: float) -> Committee:
     return committee
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("logs", type=Path, nargs="+", help="candidates.jsonl from compare.py or sample.py")
-    add("--check", action="store_true", help="hold out a fifth of the problems; write nothing")
-    add("--steps", type=int, default=2500)
-    add("--decay", type=float, default=2e-4, help="the weights' penalty")
-    arguments = parser.parse_args()
-    records = read_candidates(arguments.logs)
+def fit(kind: str, records: list[Record], arguments: argparse.Namespace) -> None:
     held = [arguments.check and zlib.crc32(each["problem"].encode()) % 5 == 0 for each in records]
     fitted = [record for record, is_held in zip(records, held, strict=True) if not is_held]
     committee = train(Samples(fitted), arguments.steps, arguments.decay)
@@ -147,7 +146,21 @@ def main() -> None:
         print("  estimated:", samples.describe(torch.zeros_like(samples.estimates)))
         print("  corrected:", samples.describe(committee.decide(samples.traits)))
     if not arguments.check:
-        (ROOT / "lib" / "Planning" / "Correction.inc").write_text(committee.print())
+        (ROOT / "lib" / "Planning" / "Weights" / f"{kind}.inc").write_text(committee.print())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("logs", type=Path, nargs="+", help="candidates.jsonl from compare.py or sample.py")
+    add("--check", action="store_true", help="hold out a fifth of the problems; write nothing")
+    add("--steps", type=int, default=1000)
+    add("--decay", type=float, default=1.5, help="the weights' penalty, times the samples")
+    arguments = parser.parse_args()
+    records = read_candidates(arguments.logs)
+    for number, kind in enumerate(KINDS):
+        if own := [record for record in records if record["launches"][0][0] == number]:
+            fit(kind, own, arguments)
 
 
 if __name__ == "__main__":

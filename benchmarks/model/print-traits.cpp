@@ -6,7 +6,7 @@
 
 // Reads four lines for each candidate: its target, its MIOpenDriver line, its
 // solver and its configuration. Prints a JSON array with, for each launch, the
-// estimate and then the traits; the array is empty if the solver refuses.
+// kind of GPU, the estimate and the traits; it is empty if the solver refuses.
 
 #include "CostModel.h"
 #include "conv/Algorithms/Solver.h"
@@ -29,7 +29,7 @@ static llvm::json::Array describe(const Problem &problem, const Solver *solver,
   llvm::json::Array launches;
   for (const LaunchWork &launch : work.value_or(Work()).launches) {
     auto [us, traits] = getEstimate(launch, problem.target);
-    llvm::json::Array numbers{us};
+    llvm::json::Array numbers{static_cast<int>(getKind(problem.target)), us};
     llvm::copy(traits, std::back_inserter(numbers));
     launches.push_back(std::move(numbers));
   }

@@ -32,6 +32,11 @@ public:
   bool transposes() const { return spread.getFastestAxis() != lineAxis; }
   /// The elements of one LDS slot, with all parts.
   int64_t getSlotElements() const { return layout.elements * precision->parts; }
+  /// What a step takes from global memory.
+  double countLoadedBytes() const {
+    return static_cast<double>(spread.countElements() *
+                               tensor->getElementBytes() * tensor->parts);
+  }
   int64_t countRegisters(int64_t masks, int prefetch = 1) const;
   /// `masks` is the number of conditions that change from step to step.
   Effort getStepEffort(const Target &target, int64_t masks) const;

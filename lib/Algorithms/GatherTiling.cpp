@@ -116,6 +116,9 @@ GatherTiling::GatherTiling(const Correlation &correlation, const Slides &slides,
                  std::min(slide.taps.typical(), slide.outputs.typical())) /
                  static_cast<double>(std::max(slide.stride, slide.dilation)));
   }
+  if (isChannelFirst)
+    work.repeatSteps = static_cast<double>(channel.count.typical()) /
+                       static_cast<double>(product.getDepth());
   // Otherwise each element along the depth has a tap of its own.
   bool sharesTap =
       countTerms(slides) == channel.count ||

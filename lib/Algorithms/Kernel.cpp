@@ -78,15 +78,15 @@ Index Kernel::bind(Value value, int64_t max, bool uniform) {
   return variable;
 }
 
-Index Kernel::getLocalWorkgroup() {
+Index Kernel::getLocalWorkgroup(const Index &count) {
   int64_t chiplets = problem.target.chiplets;
-  if (chiplets == 1 || workgroups.max() <= chiplets || isNeeded != 0)
+  if (chiplets == 1 || count.max() <= chiplets || isNeeded != 0)
     return workgroup;
   // Workgroups visit the chiplets in turn. Each gets a run of numbers, which is
   // one longer for the first `extra` of them.
-  Index chiplet = workgroup % chiplets, extra = workgroups % chiplets;
+  Index chiplet = workgroup % chiplets, extra = count % chiplets;
   Index isShort = (chiplet + chiplets - extra) / chiplets;
-  Index number = chiplet * (workgroups / chiplets + 1) -
+  Index number = chiplet * (count / chiplets + 1) -
                  (chiplet - extra) * isShort + workgroup / chiplets;
   return bind(tile::BoundOp::create(builder, loc, builder.getIndexType(),
                                     materialize(number), workgroup.max()),

@@ -57,7 +57,9 @@ public:
   const Index &getThread() const { return thread; }
   const Index &getWorkgroup() const { return workgroup; }
   /// The workgroup, numbered so that neighbours share a chiplet's L2.
-  Index getLocalWorkgroup();
+  Index getLocalWorkgroup() { return getLocalWorkgroup(workgroups); }
+  /// The same among the first `count`. What the others get means nothing.
+  Index getLocalWorkgroup(const Index &count);
 
   Value getLds(int64_t byteOffset, Type elementType, int swizzle = 0);
   Value makeView(Value buffer, ArrayRef<int64_t> shape, Locator locate);

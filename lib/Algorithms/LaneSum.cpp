@@ -14,13 +14,8 @@ using namespace mlir::conv;
 /// The partial sums that a lane adds in one round.
 static constexpr int64_t kFanIn = 16;
 
-/// The words between two elements' partial sums: odd, to spread the banks.
-static int64_t getPitch(int64_t owners, int64_t sharers) {
-  return (owners * sharers) | 1;
-}
-
 int64_t LaneSum::getLdsBytes() const {
-  return sharers == 1 ? 0 : elements * getPitch(owners, sharers) * 4;
+  return sharers == 1 ? 0 : elements * getPitch() * 4;
 }
 
 Effort LaneSum::getEffort() const {
@@ -45,13 +40,12 @@ void LaneSum::emit(
   }
   auto shape = llvm::to_vector_of<Index>(llvm::reverse(Kernel::getShape(sums)));
   Value buffer = kernel.getLds(0, kernel.getProblem().sumType);
-  int64_t pitch = getPitch(owners, sharers),
-          threads = int64_t{owners} * sharers;
+  int64_t pitch = getPitch(), threads = int64_t{owners} * sharers;
   kernel.store(sums, buffer, [&](ArrayRef<Index> position) {
     Index element = 0;
     for (auto [at, extent] : llvm::zip_equal(position, llvm::reverse(shape)))
       element = element * extent + at;
-    return Access{element * pitch + sharer * owners + owner};
+    return Access{element * pitch + sharer * getSharerPitch() + owner};
   });
 
   // Each round leaves fewer partial sums, which all lanes share anew.
@@ -64,8 +58,8 @@ void LaneSum::emit(
     };
     auto locateItem = [&](ArrayRef<Index> at) {
       Index item = getItem(at[0]);
-      return Access{item / (left * owners) * pitch + item % (left * owners) +
-                    at[1] * left * owners}
+      return Access{item / (left * owners) * pitch + item % owners +
+                    (item / owners % left + at[1] * left) * getSharerPitch()}
           .within(item, items);
     };
     kernel.barrier();

@@ -20,6 +20,15 @@ struct LaneSum {
   /// The sums that each lane holds.
   int64_t elements;
 
+  /// Whether adjacent lanes share a sum.
+  bool isSharerFirst = false;
+
+  /// The words from one sharer's partial sums to the next's, and from one
+  /// element's to the next's. Odd numbers spread adjacent lanes over the banks.
+  int64_t getSharerPitch() const {
+    return isSharerFirst && owners > 2 ? owners | 1 : owners;
+  }
+  int64_t getPitch() const { return getSharerPitch() * sharers | 1; }
   int64_t getLdsBytes() const;
   Effort getEffort() const;
   /// `locate` takes an owner and a position in its tile.

@@ -57,12 +57,15 @@ void Packing::add(Tensor &tensor, Dim inner, int64_t block, bool isOuterNext,
          innerBlocks.typical() * rest.typical() < fullGrid * copy.restVector)
     copy.restVector /= 2;
   copy.loads = copy.innerVector / std::min(alongInner.vector, copy.innerVector);
+  // Adjacent lanes write a whole sector, or more if their reads stay long.
+  int64_t mostLanes =
+      copy.restVector > 2 || problem.target.sectorBytes > 32 ? 4 : 2;
   copy.innerLanes =
       alongInner.stride < alongRest.stride
           ? innerBlocks
           : getPowerOf2Divisor(granule / copy.innerVector *
                                    (block ? 1 : innerBlocks.getDivisor()),
-                               copy.restVector > 2 ? 4 : 2);
+                               mostLanes);
   copy.restBlocks = ceilDiv(rest, copy.restVector);
   copy.blocks = innerBlocks * copy.restBlocks;
 }
@@ -113,7 +116,9 @@ LaunchWork Packing::getWork(ArrayRef<Copy> some) const {
 }
 
 void Packing::emit(Kernel &kernel, const Copy &copy) const {
-  Index number = kernel.getWorkgroup() * kThreads + kernel.getThread();
+  Index workgroups = countWorkgroups(copy);
+  Index number =
+      kernel.getLocalWorkgroup(workgroups) * kThreads + kernel.getThread();
   Index innerBlocks = copy.packed.extents[copy.inner] / copy.innerVector;
   // The slowest axis of the source stays slowest, so that its slices are read
   // and written while they are in the caches.
@@ -139,7 +144,9 @@ void Packing::emit(Kernel &kernel, const Copy &copy) const {
     for (auto [dim, digit] :
          llvm::zip_equal(copy.rest, tile::delinearize(rest, extents)))
       point[dim] = digit;
-    return tensor.at(point).within(number, copy.blocks);
+    return tensor.at(point)
+        .within(number, copy.blocks)
+        .within(kernel.getWorkgroup(), workgroups);
   };
   Value tile = kernel.load(copy.source, {copy.innerVector, copy.restVector},
                            [&](auto at) { return locate(copy.source, at); });

@@ -95,6 +95,10 @@ LaunchWork ProductKernel::getMainWork() const {
   image.cacheLines *= tiled.imageShare;
   image.l2Bytes *= tiled.imageShare;
   work.step += image;
+  work.repeatSteps = tiled.repeatSteps;
+  double usedBytes = filterFeed.countLoadedBytes() +
+                     tiling->imageFeed.countLoadedBytes() * tiled.imageShare;
+  work.spareShare = std::max(1 - usedBytes / work.step.l2Bytes, 0.0);
   work.step += {.laneInstructions = kLoopInstructions * threads,
                 .barriers = config.stages == 1 ? 2.0 : 1.0};
 

@@ -25,14 +25,24 @@ SplitSum::SplitSum(const Problem &problem, const Output &output, int shares,
   // Keep a lane's loads few enough to be in flight together.
   constexpr int64_t kMostLoads = 16, kFewestLoads = 4;
   Index elements = partial.countElements();
-  vector = getPowerOf2Divisor(elements.getDivisor(), 4);
-  int64_t lanes = elements.typical() / vector;
+  line = elements;
+  if (order[0] != output.tensor.getOrder()[0] &&
+      partial.extents[order[0]].typical() >= 16) {
+    line = partial.extents[order[0]];
+    for (Dim dim : llvm::drop_begin(order))
+      lines *= partial.extents[dim];
+    block = {8, 8};
+  }
+  vector = getPowerOf2Divisor(line.getDivisor(), 4);
+  Index items = ceilDiv(line, vector * block[0]) * ceilDiv(lines, block[1]) *
+                (block[0] * block[1]);
+  int64_t lanes = items.typical();
   int64_t fullGrid = int64_t{problem.target.computeUnits} * kThreads;
   while (shares > sharers * kMostLoads ||
          (shares > sharers * kFewestLoads && lanes * sharers < fullGrid &&
           sharers < kThreads / 8))
     sharers *= 2;
-  workgroups = ceilDiv(elements, vector * (kThreads / sharers));
+  workgroups = ceilDiv(items, kThreads / sharers);
 }
 
 Output SplitSum::getShare(const Index &share) const {
@@ -66,26 +76,37 @@ void SplitSum::emit(Launcher &launcher) const {
     int owners = kThreads / sharers;
     Index owner = kernel.getThread() % owners,
           sharer = kernel.getThread() / owners;
+    Index workgroup = kernel.getLocalWorkgroup();
     auto getElement = [&](const Index &lane, const Index &held) {
-      return (kernel.getWorkgroup() * owners + lane) * vector + held;
+      Index item = workgroup * owners + lane;
+      if (lines == 1)
+        return Access{item * vector + held}.within(item * vector + held, line);
+      SmallVector<Index> digits = tile::delinearize(
+          item, {block[0], block[1], ceilDiv(line, vector * block[0]), 0});
+      Index along = (digits[2] * block[0] + digits[0]) * vector + held;
+      Index across = digits[3] * block[1] + digits[1];
+      return Access{across * line + along}
+          .within(along, line)
+          .within(across, lines);
     };
     Value all =
         kernel.load(partial, {llvm::divideCeilSigned(shares, sharers), vector},
                     [&](auto at) {
-                      Index share = at[0] * sharers + sharer,
-                            element = getElement(owner, at[1]);
-                      return Access{share * shareStride + element}
-                          .within(share, shares)
-                          .within(element, partial.countElements());
+                      Index share = at[0] * sharers + sharer;
+                      Access access = getElement(owner, at[1]);
+                      access.offset += share * shareStride;
+                      return access.within(share, shares);
                     });
     SmallVector<Index> extents = llvm::map_to_vector(
         order, [&](Dim dim) { return partial.extents[dim]; });
     LaneSum{owners, sharers, vector}.emit(
         kernel, output, kernel.sum(all, 0), owner, sharer,
         [&](const Index &lane, ArrayRef<Index> at) {
+          Access element = getElement(lane, at[1]);
           ResultPlace place;
+          place.conditions.append(element.conditions);
           for (auto [dim, digit] : llvm::zip_equal(
-                   order, tile::delinearize(getElement(lane, at[1]), extents)))
+                   order, tile::delinearize(element.offset, extents)))
             place.point[dim] = digit;
           return place;
         });

@@ -38,6 +38,11 @@ private:
   std::array<Dim, kRank> order;
   int shares;
   Index shareStride;
+  /// Shares that lie in another order than the result are `lines` of a matrix.
+  /// Adjacent lanes then take a `block` of it, so that neither their reads nor
+  /// their writes are all apart.
+  Index line, lines = 1;
+  std::array<int64_t, 2> block = {1, 1};
   /// The elements of a lane, and the lanes that share their sum.
   int64_t vector = 1;
   int sharers = 1;

@@ -219,7 +219,7 @@ Effort Spread::getGlobalEffort(const Target &target) const {
             static_cast<double>(unit));
   };
   int64_t together = std::min(fastest.length, vector * target.waveSize / mates);
-  auto elements = static_cast<double>(blocks * blockElements);
+  auto elements = static_cast<double>(countElements());
   double bytesEach = touch(fastest.length, target.sectorBytes) *
                      target.sectorBytes / static_cast<double>(fastest.length);
   // What a short stride skips, later steps tend to find in the first cache.

@@ -80,6 +80,7 @@ public:
     return (isGrid ? lanes : counts)[order[0]] * block[order[0]];
   }
   int64_t getVector() const { return vector; }
+  int64_t countElements() const { return blocks * blockElements; }
   int64_t countElementsPerLane() const { return rounds * blockElements; }
   /// The registers that hold a lane's elements as they arrive.
   int64_t countRegisters() const;

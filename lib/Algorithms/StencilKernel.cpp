@@ -238,7 +238,7 @@ void StencilKernel::emitMain(Kernel &kernel) const {
                             .unroll = steps == 1,
                             .compute = compute})[0];
 
-  LaneSum{owners, config.sharers, sumsPerLane}.emit(
+  LaneSum{owners, config.sharers, sumsPerLane, isSharerFirst}.emit(
       kernel, splitSum ? splitSum->getShare(id[1]) : correlation.output, sums,
       owner, sharer, [&](const Index &lane, ArrayRef<Index> at) {
         Origin origin = getOrigin(getItem(lane));

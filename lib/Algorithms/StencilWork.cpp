@@ -187,7 +187,8 @@ StencilKernel::Traffic StencilKernel::getTraffic(Part part) const {
 LaunchWork StencilKernel::getMainWork() const {
   constexpr double kSetUpInstructions = 70, kStepInstructions = 30;
   Traffic image = getTraffic(ImagePart), filter = getTraffic(FilterPart);
-  LaneSum laneSum{config.threads / config.sharers, config.sharers, sumsPerLane};
+  LaneSum laneSum{config.threads / config.sharers, config.sharers, sumsPerLane,
+                  isSharerFirst};
   LaunchWork work{.workgroups = ownerGroups.typical() * config.split,
                   .threads = config.threads,
                   .ldsBytes = laneSum.getLdsBytes(),

@@ -40,6 +40,8 @@ struct TilingWork {
   Effort extraEffort;
   /// The mean number of times that a workgroup loads an element of the image.
   double imageLoads = 1;
+  /// The steps from one such load to the next.
+  double repeatSteps = 0;
   /// The most of what is staged that can lie inside the image.
   double imageShare = 1;
   /// Whether a step's terms differ in their taps. A loop of few such steps is

@@ -15,9 +15,21 @@ namespace {
 /// A row of weights for each input, and a last row of biases.
 template <size_t Inputs, size_t Outputs>
 using Layer = float[Inputs + 1][Outputs];
+
+struct Network {
+  Layer<std::tuple_size_v<Traits>, 16> first;
+  Layer<16, 8> second;
+  Layer<8, 1> last;
+};
 } // namespace
 
-#include "Correction.inc"
+static constexpr size_t kMembers = 4;
+/// In the order of `Kind`.
+static constexpr Network kCommittees[][kMembers] = {
+#include "Weights/GCN.inc"
+#include "Weights/NVIDIA.inc"
+#include "Weights/RDNA.inc"
+};
 
 template <size_t Inputs, size_t Outputs>
 [[gnu::always_inline]] static inline std::array<float, Outputs>
@@ -35,19 +47,16 @@ applyLayer(const float (&layer)[Inputs + 1][Outputs],
 #ifdef __x86_64__
 [[gnu::target_clones("avx2", "default")]]
 #endif
-static std::array<float, std::size(kFirst)> getVotes(const Traits &traits) {
-  std::array<float, std::size(kFirst)> votes;
-  for (size_t member = 0; member < votes.size(); ++member)
-    votes[member] = applyLayer(
-        kLast[member],
-        applyLayer(kSecond[member], applyLayer(kFirst[member], traits)))[0];
-  return votes;
+static float getVote(const Network &network, const Traits &traits) {
+  return applyLayer(
+      network.last,
+      applyLayer(network.second, applyLayer(network.first, traits)))[0];
 }
 
-double mlir::conv::getCorrection(const Traits &traits) {
-  constexpr size_t kMembers = std::size(kFirst);
+double mlir::conv::getCorrection(const Traits &traits, Kind kind) {
   double mean = 0, meanSquare = 0;
-  for (double vote : getVotes(traits)) {
+  for (const Network &member : kCommittees[static_cast<int>(kind)]) {
+    double vote = getVote(member, traits);
     mean += vote / kMembers;
     meanSquare += vote * vote / kMembers;
   }

@@ -224,6 +224,23 @@ Traits Estimate::getTraits() const {
        launch.repeatedShare,
        fall(launch.step.laneInstructions / launch.threads, 200),
        fall(launch.step.laneAccesses / launch.threads, 8)});
+  // What a later step needs again is found in a cache, unless the steps between
+  // have pushed it out.
+  auto getMissShare = [&](double bytes) {
+    auto getKept = [&](double steps) {
+      double filled = launch.step.l2Bytes * together * steps / bytes;
+      return fall(filled * filled, 1);
+    };
+    return (1 - launch.spareShare * getKept(launch.lookahead)) *
+           (1 - launch.repeatedShare * getKept(launch.repeatSteps));
+  };
+  double least = (1 - launch.spareShare) * (1 - launch.repeatedShare);
+  double l2Share = static_cast<double>(target.l2Bytes * target.chiplets) /
+                   target.computeUnits;
+  add({launch.spareShare, step.l2 * ofStep * least,
+       step.l2 * ofStep * getMissShare(target.vectorCacheBytes),
+       (getMissShare(l2Share) - least) * launch.step.l2Bytes * launch.steps *
+           static_cast<double>(launch.workgroups) / bytesPerUs / us});
   for (const Effort &effort : {launch.step, launch.once})
     add({fall(effort.l2Bytes / (effort.laneAccesses + 1), 8),
          fall(effort.l2Bytes / (effort.cacheLines + 1), 64)});
@@ -231,11 +248,17 @@ Traits Estimate::getTraits() const {
   flag({!launch.product, unit == Unit::Vector, unit == Unit::WGMMA,
         launch.product && launch.product->type == Number::F32, launch.isSplit,
         launch.findsTaps, launch.isShifted, launch.step.barriers > 1,
-        launch.once.barriers > 0, target.isAMD(),
-        target.isAMD() && target.waveSize == 32, target.chiplets > 1,
-        target.products.back().unit == Unit::Vector});
+        launch.once.barriers > 0, target.chiplets > 1,
+        target.products.back().unit == Unit::Vector,
+        target.family == Family::RDNA4 || target.family == Family::CDNA4});
   assert(next == traits.end());
   return traits;
+}
+
+Kind mlir::conv::getKind(const Target &target) {
+  if (!target.isAMD())
+    return Kind::NVIDIA;
+  return target.waveSize == 32 ? Kind::RDNA : Kind::GCN;
 }
 
 double mlir::conv::getCostUs(const Work &work, const Target &target) {
@@ -244,7 +267,8 @@ double mlir::conv::getCostUs(const Work &work, const Target &target) {
     Estimate estimate(launch, target);
     if (!std::isfinite(estimate.getUs()))
       return INFINITY;
-    cost += estimate.getUs() * getCorrection(estimate.getTraits());
+    cost +=
+        estimate.getUs() * getCorrection(estimate.getTraits(), getKind(target));
   }
   return cost;
 }

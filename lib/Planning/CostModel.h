@@ -17,6 +17,8 @@ namespace mlir::conv {
 /// Infinite if one does not fit the target.
 double getCostUs(const Work &work, const Target &target);
 
+Kind getKind(const Target &target);
+
 /// A launch's microseconds before their correction, and what that is given.
 std::pair<double, Traits> getEstimate(const LaunchWork &launch,
                                       const Target &target);

@@ -220,9 +220,18 @@ static llvm::Expected<PlanReport> rankAll(const Problem &problem,
   return report;
 }
 
-/// A forced configuration need suit only the usual sizes.
+/// Follows a general plan that the op has. A configuration that `options` force
+/// need suit only the usual sizes.
 static llvm::Expected<PlanReport> rankForAnySize(const Problem &problem,
                                                  PlanOptions options) {
+  if (auto given = problem.getOp()->getAttrOfType<PlanAttr>(kGeneralPlanAttr)) {
+    options.algorithm = "auto";
+    options.solver = given.getSolver();
+    options.config = given.getConfig();
+    if (llvm::Error invalid = checkOptions(options))
+      return invalid;
+    return rankAll(problem, options);
+  }
   if (!options.config.empty())
     if (auto report = llvm::expectedToStdOptional(rankAll(problem, options)))
       return *report;

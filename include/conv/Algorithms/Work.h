@@ -66,6 +66,10 @@ struct LaunchWork {
   /// that an earlier step has made too.
   double relayedShare = 0, transposedShare = 0, scatteredShare = 0,
          repeatedShare = 0;
+  /// The steps since that earlier step.
+  double repeatSteps = 0;
+  /// The share of a step's bytes from L2 that it does not use, but a later may.
+  double spareShare = 0;
   /// Whether LDS is read at the offsets of taps, whether each lane works out
   /// its taps anew in each step, and whether values are split into parts.
   bool isShifted = false, findsTaps = false, isSplit = false;
