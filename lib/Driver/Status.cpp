@@ -7,12 +7,15 @@
 #include "conv/Driver/Main.h"
 #include "conv/Runtime/Error.h"
 
+#include <csignal>
 #include <iostream>
 
 namespace mlir::conv::driver {
 
 Status runGuarded(std::string_view program,
                   const std::function<Status()> &body) {
+  // A file that grows past its limit is a failed write, not a crash.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     Status status = body();
     if (!std::cout.flush())

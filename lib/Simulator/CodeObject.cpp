@@ -185,7 +185,6 @@ static void readDescriptor(const CodeObject &code, uint64_t address,
   kernel.resources1 = descriptor.compute_pgm_rsrc1;
   kernel.resources2 = descriptor.compute_pgm_rsrc2;
   kernel.properties = descriptor.kernel_code_properties;
-  kernel.preload = descriptor.kernarg_preload;
   // Recursion and indirect calls need a stack that the compiler cannot bound.
   if (kernel.properties & KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK)
     kernel.scratchBytes = std::max(kernel.scratchBytes, dynamicStackBytes);

@@ -9,7 +9,6 @@
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Signals.h"
 
-#include <csignal>
 #include <vector>
 
 int main(int argc, char **argv) {
@@ -17,8 +16,6 @@ int main(int argc, char **argv) {
       "conv-driver has crashed; please report this with the lines below.\n");
   llvm::EnablePrettyStackTrace();
   llvm::sys::PrintStackTraceOnErrorSignal(argv[0]);
-  // A file that grows past its limit is a failed write, not a crash.
-  std::signal(SIGXFSZ, SIG_IGN);
   return mlir::conv::driver::runMain(
       std::vector<std::string>(argv + 1, argv + argc));
 }

@@ -12,6 +12,8 @@
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <csignal>
+
 using namespace llvm;
 using namespace mlir::conv;
 using runtime::fail;
@@ -122,6 +124,8 @@ int main(int argc, char **argv) {
           argc, argv, "Runs or times an AMDGPU package in the simulator\n",
           &errs()))
     return 2;
+  // A file that grows past its limit is a failed write, not a crash.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     simulate(options);
     outs().flush();

@@ -50,7 +50,7 @@ struct Kernel {
   uint32_t maxWorkgroupSize = 1024;
   std::optional<std::array<uint32_t, 3>> requiredBlock;
   /// Descriptor words that say how a wave's registers start.
-  uint32_t resources1 = 0, resources2 = 0, properties = 0, preload = 0;
+  uint32_t resources1 = 0, resources2 = 0, properties = 0;
 
   /// The decoded instructions, made on first use.
   const Program &getProgram() const;
