@@ -89,6 +89,27 @@ Chain::Chain(const Problem &problem, const Index &steps, int64_t termsPerStep,
     block = most;
 }
 
+Index conv::countSpareResults(const Problem &problem) {
+  return problem.correlation.getResult().countElements() - 1024;
+}
+
+/// Two parts keep 16 bits. The error, 4.5e-6 in the mean, could by chance pass
+/// the f32 bound where the result has few elements or each few terms.
+static std::array<Index, 2> getSplitConditions(const Problem &problem) {
+  constexpr int64_t kFewestTerms = 8;
+  const Correlation &correlation = problem.correlation;
+  Index terms = correlation.getChannels();
+  for (Dim dim : {Depth, Height, Width})
+    terms *= correlation.filter.extents[dim];
+  return {countSpareResults(problem),
+          terms - kFewestTerms * correlation.countPhases()};
+}
+
+void Precision::addConditions(const Problem &problem, Work &work) const {
+  if (parts == 2 && needsF32Accuracy(problem) && !problem.dynamicSizes.empty())
+    llvm::append_range(work.conditions, getSplitConditions(problem));
+}
+
 /// The parts in which `product` takes a value of `from`; zero if it cannot.
 static int countParts(Type from, const Product &product, Type type) {
   if (from.isInteger() || type.isInteger())
@@ -107,9 +128,6 @@ static int countParts(Type from, const Product &product, Type type) {
 static std::variant<Precision, StringRef> tryProduct(const Problem &problem,
                                                      const Product &product,
                                                      bool operandsAreF32) {
-  // Two parts keep 16 bits. The error, 4.5e-6 in the mean, could by chance pass
-  // the f32 bound where the result has few elements or each few terms.
-  constexpr double kFewestSplitResults = 1024, kFewestSplitTerms = 8;
   // Matrix units truncate, which loses up to 1e-7 of a positive sum with each
   // instruction.
   constexpr int64_t kF32Instructions = 48, kHalfInstructions = 2048;
@@ -131,14 +149,11 @@ static std::variant<Precision, StringRef> tryProduct(const Problem &problem,
   if (product.type == Number::TF32 && operandsAreF32)
     return "would have its rounding magnified past the TF32 bound";
   bool isStrict = needsF32Accuracy(problem) && product.type != Number::TF32;
-  if (parts == 2 && isStrict) {
-    auto results =
-        static_cast<double>(correlation.getResult().countElements().typical());
-    if (operandsAreF32 || magnifiesF32Errors(problem) ||
-        results < kFewestSplitResults ||
-        correlation.countMultiplyAdds() < results * kFewestSplitTerms)
-      return "would not keep the f32 bound on this problem";
-  }
+  if (parts == 2 && isStrict &&
+      (operandsAreF32 || magnifiesF32Errors(problem) ||
+       llvm::any_of(getSplitConditions(problem),
+                    [](const Index &spare) { return spare.typical() < 0; })))
+    return "would not keep the f32 bound on this problem";
 
   Precision precision{
       &product, static_cast<int>(&product - problem.target.products.data()),

@@ -41,6 +41,8 @@ public:
   bool takesAsIs(const Tensor &tensor) const;
   /// The lane instructions that `convert` spends on an element.
   double getConversionCost(const Tensor &tensor) const;
+  /// Keeps `work` from the dynamic sizes at which `get` would have refused.
+  void addConditions(const Problem &problem, Work &work) const;
   /// Turns a tile of `tensor` into one tile for each part.
   Tiles convert(Kernel &kernel, const Tensor &tensor, Value tile) const;
 
@@ -65,6 +67,9 @@ public:
 /// That shrinks the results but not their errors, so the sums need full
 /// precision.
 bool magnifiesF32Errors(const Problem &problem);
+
+/// The results beyond the 1024 over which errors even out.
+Index countSpareResults(const Problem &problem);
 
 /// The most terms that a lane may add in a row with plain multiply-adds.
 int64_t getLongestRoundedChain(const Problem &problem);

@@ -103,6 +103,10 @@ void ProblemReader::assumeUsualExtents() {
           assumeAligned(getExtent(role, static_cast<Axis>(letter)), wanted);
   }
   for (Axis axis : kSpatialAxes) {
+    // With few channels to a group, a lane takes a block of positions.
+    for (Role role : {Role::X, Role::Y})
+      if (getExtent(Role::X, Axis::C).typical() <= 2)
+        assumeAligned(getExtent(role, axis), 4);
     Window window = spec.getWindow(axis);
     Index &x = getExtent(Role::X, axis), &y = getExtent(Role::Y, axis);
     Index reach = (getExtent(Role::W, axis) - 1) * window.dilation;

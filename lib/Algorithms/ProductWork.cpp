@@ -133,6 +133,7 @@ Work ProductKernel::getWork() const {
   operands.packing.addWork(work);
   work.launches.push_back(getMainWork());
   getChain().addCondition(work);
+  operands.precision.addConditions(operands.problem, work);
   if (splitSum)
     work.launches.push_back(splitSum->getWork());
   return work;

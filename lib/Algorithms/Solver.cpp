@@ -15,10 +15,9 @@ using namespace mlir::conv;
 
 ArrayRef<const Solver *> conv::getSolvers() {
   static const std::array solvers = {
-      &getGemmSolver(),          &getImplicitGemmSolver(),
-      &getDirectPatchSolver(),   &getDirectStencilSolver(),
-      &getWinogradFusedSolver(), &getWinogradUnfusedSolver(),
-      &getNaiveSolver()};
+#define CONV_SOLVER(getter) &(getter)(),
+#include "Solvers.def"
+  };
   return solvers;
 }
 

@@ -14,13 +14,8 @@ namespace mlir::conv {
 /// The refusal of every solver but naive: a tensor with no elements.
 std::optional<std::string> whyEmpty(const Problem &problem);
 
-const Solver &getGemmSolver();
-const Solver &getImplicitGemmSolver();
-const Solver &getDirectPatchSolver();
-const Solver &getDirectStencilSolver();
-const Solver &getWinogradFusedSolver();
-const Solver &getWinogradUnfusedSolver();
-const Solver &getNaiveSolver();
+#define CONV_SOLVER(getter) const Solver &getter();
+#include "Solvers.def"
 
 } // namespace mlir::conv
 

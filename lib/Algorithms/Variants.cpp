@@ -198,6 +198,13 @@ void conv::replaceWithLaunches(MutableArrayRef<Variant> variants,
       emitBranch(serves, rewriter, emit);
     }
   };
+  // The wide variant's plain products also take the sizes that are too small
+  // for the others.
+  if (Value isAccurate =
+          emitAll(variants.back().work.conditions, general, rewriter))
+    fits = fits ? arith::AndIOp::create(rewriter, op.getLoc(), fits, isAccurate)
+                : isAccurate;
+  variants.back().work.conditions.clear();
   if (fits) {
     emitBranch(fits, rewriter, emitVariants);
     emitWideVariant(general, rewriter);

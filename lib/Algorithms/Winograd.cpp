@@ -105,15 +105,14 @@ std::optional<StringRef> Winograd::whyInvalid() const {
   // The inverse transform magnifies the rounding of the sums over channels:
   // with 256 of them, to 5e-7 for F(2,3) and 2e-6 for F(4,3).
   constexpr int64_t kMostChannels = 16384, kMostChannelsOf4 = 1024;
-  constexpr int64_t kFewestResultsOf4 = 1024;
+
   if (outputs != 2 && outputs != 4)
     return "a tile must have 2 or 4 outputs a side";
   if (correlation.getChannels().max() >
       (outputs == 2 ? kMostChannels : kMostChannelsOf4))
     return "the channels must be static, and at most 16384 for a tile of 2 or "
            "1024 for a tile of 4, to keep the bound on the error";
-  if (outputs == 4 &&
-      correlation.getResult().countElements().typical() < kFewestResultsOf4)
+  if (outputs == 4 && countSpareResults(problem).typical() < 0)
     return "a tile of 4 needs 1024 results, over which its error evens out";
   if (outputs == 4 && magnifiesF32Errors(problem))
     return "a tile of 4 would not keep the f32 bound after this epilogue";

@@ -177,6 +177,9 @@ Work FusedKernel::getWork() const {
   if (config.packFilter)
     WinogradPlanes(winograd, {{Filter, packedFilter}}).addWork(work);
   work.launches.push_back(getMainWork());
+  if (config.tile == 4)
+    work.conditions.push_back(countSpareResults(problem));
+  precision.addConditions(problem, work);
   return work;
 }
 

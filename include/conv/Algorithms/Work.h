@@ -85,7 +85,7 @@ struct Work {
   tile::Index workspaceBytes = {};
   /// What is kept of a constant filter from one launch to the next.
   int64_t preparedBytes = 0;
-  /// In a guarded problem: the launches serve sizes at which none is negative.
+  /// The launches serve the dynamic sizes at which none of these is negative.
   llvm::SmallVector<tile::Index, 0> conditions = {};
 
   /// Says which of the target's limits a launch breaks, or nothing.

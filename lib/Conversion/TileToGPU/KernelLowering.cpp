@@ -255,18 +255,6 @@ LogicalResult KernelLowering::lower(SyncOp op) {
 }
 
 LogicalResult KernelLowering::lowerAny(Operation *op) {
-  for (Type type : op->getResultTypes()) {
-    if (auto view = dyn_cast<ViewType>(type))
-      type = view.getTile();
-    // A view that a unit reads from LDS is not held in registers.
-    auto tile = dyn_cast<VectorType>(type);
-    bool isShared = !op->use_empty() && isa<ViewOp>(op) &&
-                    llvm::all_of(op->getUsers(), llvm::IsaPred<MmaOp>);
-    if (tile && !isShared && tile.getNumElements() > kMaxTileElements)
-      return op->emitOpError("has a tile of ")
-             << tile.getNumElements() << " elements; the most is "
-             << kMaxTileElements;
-  }
   bool keepsReads = isa<LoadOp, MapOp>(op) ||
                     (op->getNumRegions() == 0 && isMemoryEffectFree(op));
   if (!keepsReads)

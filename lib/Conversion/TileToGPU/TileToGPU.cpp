@@ -49,7 +49,10 @@ FailureOr<Target> conv::getModuleTarget(gpu::GPUModuleOp module) {
 
 /// Each element of a tile is lowered on its own.
 static WalkResult checkTileSizes(Operation *op) {
-  constexpr uint64_t maxElements = 1 << 20;
+  // A view that a unit reads from LDS is not held in registers.
+  bool isShared = isa<ViewOp>(op) && !op->use_empty() &&
+                  llvm::all_of(op->getUsers(), llvm::IsaPred<MmaOp>);
+  uint64_t maxElements = isShared ? 1 << 20 : kMaxTileElements;
   for (Type type : op->getResultTypes()) {
     auto view = dyn_cast<ViewType>(type);
     VectorType tile = view ? view.getTile() : dyn_cast<VectorType>(type);

@@ -164,9 +164,13 @@ Index Index::keepSign() const {
 
 Index Index::coalesce() const {
   for (auto [atom, factor] : terms) {
-    if (atom->kind != Atom::Remainder)
+    // Under a dynamic stride, the remainder is the last factor of a product.
+    bool isProduct = atom->kind == Atom::Product;
+    const Atom *digit = isProduct ? atom->rhs.getAtom() : atom;
+    if (digit->kind != Atom::Remainder)
       continue;
-    Index spelledOut = atom->lhs - atom->lhs / atom->rhs * atom->rhs;
+    Index spelledOut = (digit->lhs - digit->lhs / digit->rhs * digit->rhs) *
+                       (isProduct ? atom->lhs : 1);
     Index other = *this + (spelledOut - Index(atom)).scale(factor);
     if (other.countAtoms() < countAtoms())
       return other.coalesce();
@@ -191,20 +195,33 @@ Index Index::add(const Index &lhs, const Index &rhs) {
   return sum;
 }
 
+/// Orders the factors from those that change least, so that equal products are
+/// one atom, and the product of the first few can leave a loop.
+static Index multiplyAtoms(const Atom *lhs, const Atom *rhs) {
+  SmallVector<const Atom *> factors;
+  for (const Atom *atom : {lhs, rhs}) {
+    for (; atom->kind == Atom::Product; atom = atom->lhs.getAtom())
+      factors.push_back(atom->rhs.getAtom());
+    factors.push_back(atom);
+  }
+  std::ranges::sort(factors, {}, [](const Atom *atom) {
+    return std::tuple(atom->depth, !atom->uniform, atom->id);
+  });
+  Index product(factors.front());
+  for (const Atom *atom : llvm::drop_begin(factors))
+    product = lhs->context->makeOperation(Atom::Product, product, Index(atom));
+  return product;
+}
+
 Index Index::multiply(const Index &lhs, const Index &rhs) {
   if (rhs.isConstant())
     return lhs.scale(rhs.constant);
   Index product = rhs.scale(lhs.constant);
   for (auto [left, leftFactor] : lhs.terms) {
     product += Index(left).scale(times(leftFactor, rhs.constant));
-    for (auto [right, rightFactor] : rhs.terms) {
-      bool inOrder = left->id < right->id;
+    for (auto [right, rightFactor] : rhs.terms)
       product +=
-          left->context
-              ->makeOperation(Atom::Product, Index(inOrder ? left : right),
-                              Index(inOrder ? right : left))
-              .scale(times(leftFactor, rightFactor));
-    }
+          multiplyAtoms(left, right).scale(times(leftFactor, rightFactor));
   }
   return product;
 }

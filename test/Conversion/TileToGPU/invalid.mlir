@@ -83,7 +83,7 @@ gpu.func @lds_not_declared() kernel {
 gpu.module @gfx942 attributes {conv.target = "gfx942"} {
 gpu.func @tile_too_large() kernel {
   tile.sync barrier
-  // expected-error @below {{has a tile of 16385 elements; the most is 16384}}
+  // expected-error @below {{a tile has at most 16384 elements}}
   %tile = arith.constant dense<0.0> : vector<16385xf32>
   gpu.return
 }
