@@ -21,8 +21,7 @@ static constexpr int64_t kLongestGridRow = int64_t{1} << 21;
 Launcher::Launcher(const Problem &problem, StringRef solverName, bool isNarrow,
                    PatternRewriter &rewriter)
     : problem(problem), name(("conv_" + solverName).str()), rewriter(rewriter),
-      loc(problem.getLoc()), tokens(problem.getOp().getAsyncDependencies()),
-      isNarrow(isNarrow) {
+      loc(problem.getLoc()), isNarrow(isNarrow) {
   llvm::replace(name, '-', '_');
   auto parent = problem.getOp()->getParentOfType<ModuleOp>();
   rewriter.modifyOpInPlace(parent, [&] {
@@ -117,11 +116,8 @@ void Launcher::repeat(int64_t turns, function_ref<void(Turn)> emitOnce) {
   for (int64_t turn = 1; turn < turns; ++turn) {
     IRMapping mapping;
     mapping.map(zero, arith::ConstantIntOp::create(rewriter, loc, turn, 32));
-    for (gpu::LaunchFuncOp launch : llvm::drop_begin(launches, first)) {
-      auto copy = cast<gpu::LaunchFuncOp>(rewriter.clone(*launch, mapping));
-      copy.getAsyncDependenciesMutable().assign(tokens);
-      tokens = copy.getResults();
-    }
+    for (gpu::LaunchFuncOp launch : llvm::drop_begin(launches, first))
+      rewriter.clone(*launch, mapping);
   }
 }
 
@@ -177,26 +173,13 @@ gpu::LaunchFuncOp Launcher::addLaunch(StringRef role, const Index &workgroups,
   Value row = materialize(grid[0]);
   if (grid[0] != workgroups && !workgroups.isConstant())
     row = arith::MinSIOp::create(rewriter, loc, row, materialize(workgroups));
-  bool isAsync = problem.getOp().getAsyncToken() || !tokens.empty();
-  auto launch = gpu::LaunchFuncOp::create(
+  return gpu::LaunchFuncOp::create(
       rewriter, loc, function, gpu::KernelDim3{row, materialize(grid[1]), one},
       gpu::KernelDim3{materialize(work.threads), one, one}, dynamicLds,
-      operands, isAsync ? rewriter.getType<gpu::AsyncTokenType>() : Type(),
-      tokens);
-  tokens = launch.getResults();
-  return launch;
+      operands);
 }
 
-SmallVector<Value> Launcher::finish() {
+void Launcher::finish() {
   if (module.getBody()->empty())
     rewriter.eraseOp(module);
-  if (Value token = problem.getOp().getAsyncToken()) {
-    if (tokens.size() != 1)
-      tokens = gpu::WaitOp::create(rewriter, loc, token.getType(), tokens)
-                   .getResults();
-    return tokens;
-  }
-  if (!tokens.empty())
-    gpu::WaitOp::create(rewriter, loc, Type(), tokens);
-  return {};
 }

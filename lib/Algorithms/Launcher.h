@@ -36,8 +36,8 @@ public:
   using Turn = function_ref<Index(Kernel &)>;
   /// Makes the launches that `emitOnce` adds `turns` times over.
   void repeat(int64_t turns, function_ref<void(Turn)> emitOnce);
-  /// Returns the token that replaces the op's, if it has one.
-  SmallVector<Value> finish();
+  /// Erases the module if it got no kernel.
+  void finish();
 
 private:
   gpu::LaunchFuncOp addLaunch(StringRef role, const Index &workgroups,
@@ -53,8 +53,6 @@ private:
   PatternRewriter &rewriter;
   Location loc;
   gpu::GPUModuleOp module;
-  /// What the next launch waits for.
-  SmallVector<Value> tokens;
   bool isNarrow;
   SmallVector<gpu::LaunchFuncOp> launches;
 };

@@ -10,6 +10,7 @@
 #include "ProductKernel.h"
 #include "Solvers.h"
 #include "StencilKernel.h"
+#include "TokenChain.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -141,16 +142,15 @@ static void emitWideVariant(const Problem &problem, PatternRewriter &rewriter) {
   launcher.finish();
 }
 
-/// Returns the token that replaces the op's, if it has one.
-static SmallVector<Value> emitVariant(Variant &variant, bool isNarrow,
-                                      PatternRewriter &rewriter) {
+static void emitVariant(Variant &variant, bool isNarrow,
+                        PatternRewriter &rewriter) {
   Problem &problem = *variant.problem;
   Launcher launcher(problem, variant.solver->getName(), isNarrow, rewriter);
   if (int64_t bytes = variant.work.preparedBytes)
     problem.buffers[problem.prepared.buffer] =
         createGlobal(problem.getOp(), bytes, rewriter);
   variant.solver->emit(problem, variant.config, launcher);
-  return launcher.finish();
+  launcher.finish();
 }
 
 void conv::replaceWithLaunches(MutableArrayRef<Variant> variants,
@@ -175,18 +175,7 @@ void conv::replaceWithLaunches(MutableArrayRef<Variant> variants,
                   });
   Value fits = isNarrow ? emitAll(conditions, general, rewriter) : Value();
 
-  // Upstream's lowering of tokens to streams cannot follow one through a
-  // branch.
-  if (op.getAsyncToken() || !op.getAsyncDependencies().empty()) {
-    if (fits)
-      cf::AssertOp::create(
-          rewriter, op.getLoc(), fits,
-          "each tensor of an async convolution must span under "
-          "2 GiB, unless its typical shape is over 1 GiB");
-    return rewriter.replaceOp(op,
-                              emitVariant(variants.back(), isNarrow, rewriter));
-  }
-
+  Operation *previous = op->getPrevNode();
   auto emitVariants = [&] {
     for (Variant &variant : variants) {
       auto emit = [&] { emitVariant(variant, isNarrow, rewriter); };
@@ -211,5 +200,9 @@ void conv::replaceWithLaunches(MutableArrayRef<Variant> variants,
   } else {
     emitVariants();
   }
-  rewriter.eraseOp(op);
+  if (!op.getAsyncToken() && op.getAsyncDependencies().empty())
+    return rewriter.eraseOp(op);
+  replaceWithTokenChain(previous ? std::next(previous->getIterator())
+                                 : op->getBlock()->begin(),
+                        op, rewriter);
 }

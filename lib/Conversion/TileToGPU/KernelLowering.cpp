@@ -176,6 +176,21 @@ LogicalResult KernelLowering::lower(scf::ForOp op) {
   return success();
 }
 
+LogicalResult KernelLowering::lower(scf::IfOp op) {
+  if (op.elseBlock())
+    return op.emitOpError("cannot have an else in a kernel of tile ops");
+  auto branch = scf::IfOp::create(builder, loc,
+                                  scalars.lookupOrDefault(op.getCondition()));
+  emitter.enter(branch);
+  builder.setInsertionPoint(branch.thenYield());
+  for (Operation &inner : op.thenBlock()->without_terminator())
+    if (failed(lowerAny(&inner)))
+      return failure();
+  emitter.leave();
+  builder.setInsertionPointAfter(branch);
+  return success();
+}
+
 LogicalResult KernelLowering::lower(MmaOp op) {
   if (op.getProduct() >= target.products.size())
     return op.emitOpError("names product ")
@@ -264,9 +279,9 @@ LogicalResult KernelLowering::lowerAny(Operation *op) {
           .Case<gpu::BlockIdOp, gpu::SubgroupIdOp, gpu::LaneIdOp>(
               [&](auto id) { return lowerId(op, id.getUpperBound()); })
           .Case<arith::ConstantOp, affine::AffineApplyOp, affine::AffineMinOp,
-                scf::ForOp, BoundOp, ReciprocalOp, GlobalOp, LdsOp, ViewOp,
-                LoadOp, StoreOp, CopyOp, MmaOp, ContractOp, TransformOp, MapOp,
-                RetryOp, AwaitOp, SyncOp>(
+                scf::ForOp, scf::IfOp, BoundOp, ReciprocalOp, GlobalOp, LdsOp,
+                ViewOp, LoadOp, StoreOp, CopyOp, MmaOp, ContractOp, TransformOp,
+                MapOp, RetryOp, AwaitOp, SyncOp>(
               [&](auto known) { return lower(known); })
           .Default([&](Operation *) { return lowerScalar(op); });
   if (!keepsReads)

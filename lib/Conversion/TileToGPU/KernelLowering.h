@@ -38,6 +38,7 @@ private:
   LogicalResult lower(affine::AffineApplyOp op);
   LogicalResult lower(affine::AffineMinOp op);
   LogicalResult lower(scf::ForOp op);
+  LogicalResult lower(scf::IfOp op);
   LogicalResult lower(BoundOp op);
   LogicalResult lower(ReciprocalOp op);
   LogicalResult lower(GlobalOp op);

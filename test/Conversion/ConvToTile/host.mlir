@@ -131,8 +131,11 @@ func.func @zero_point_is_passed(%x: !bytes, %w: !bytes, %y: memref<64x64xi32>, %
 
 // CHECK-LABEL: func @token_cannot_pass_a_branch
 //       CHECK:   cf.assert %{{.+}}, "a dynamic stride or offset must be under 2^31"
-//       CHECK:   cf.assert %{{.+}}, "each tensor of an async convolution must span under 2 GiB
 //   CHECK-NOT:   scf.if
+//       CHECK:   %[[NARROW:.+]] = gpu.launch_func async {{.*}}@conv_naive
+//   CHECK-NOT:   scf.if
+//       CHECK:   %[[WIDE:.+]] = gpu.launch_func async [%[[NARROW]]] {{.*}}@conv_wide
+//  CHECK-NEXT:   return %[[WIDE]]
 func.func @token_cannot_pass_a_branch(%x: !rows, %w: memref<64x64xf32>, %y: !rows) -> !gpu.async.token {
   %done = conv.forward async ins(%x, %w : !rows, memref<64x64xf32>) outs(%y : !rows) layout = nc
       {plan = #conv.plan<algorithm = naive, solver = "naive">, target = "gfx942"}
