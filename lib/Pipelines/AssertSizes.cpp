@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "conv/Dialect/Conv/ConvOps.h"
+#include "conv/Dialect/Conv/ZeroPoints.h"
 #include "conv/Pipelines/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -12,21 +13,6 @@
 using namespace mlir;
 using namespace mlir::conv;
 using arith::CmpIPredicate;
-
-/// Whether `value` is computed from a buffer, which only a kernel may read.
-static bool isLoaded(Value value) {
-  SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Operation *producer = sources[i].getDefiningOp();
-    if (isa_and_present<memref::LoadOp>(producer))
-      return true;
-    if (producer &&
-        isa_and_present<arith::ArithDialect>(producer->getDialect()))
-      sources.insert_range(producer->getOperands());
-  }
-  return false;
-}
 
 namespace {
 /// Emits the checks for one convolution.
@@ -112,17 +98,16 @@ private:
                 ", the last window of y must end within the padded x");
   }
 
-  /// Padding reads as the zero point, so an element must be able to hold it.
   void checkZeroPoint(Value point, bool isUnsigned, StringRef side) {
-    if (!point || matchPattern(point, m_Constant()) || isLoaded(point))
+    ByteRange range(isUnsigned);
+    if (!point || range.alwaysContains(point))
       return;
-    int least = isUnsigned ? 0 : INT8_MIN, greatest = least + UINT8_MAX;
-    for (auto [predicate, bound] : {std::pair(CmpIPredicate::sge, least),
-                                    std::pair(CmpIPredicate::sle, greatest)})
+    for (auto [predicate, bound] :
+         {std::pair(CmpIPredicate::sge, range.least),
+          std::pair(CmpIPredicate::sle, range.greatest)})
       require(predicate, point,
               arith::ConstantIntOp::create(builder, bound, 32),
-              "the " + side + " zero point must be from " + Twine(least) +
-                  " to " + Twine(greatest));
+              "the " + side + " zero point must be " + range.str());
   }
 
   void checkEpilogue() {

@@ -15,7 +15,10 @@ conv_add_library(ConvPipelines MLIR
   Bufferize.cpp
   CodeGen.cpp
   Compiler.cpp
+  ConstantFilters.cpp
+  DecomposeLeftovers.cpp
   DeviceLibrary.cpp
+  DynamicViews.cpp
   ExpandArithmetic.cpp
   ExpandFloat8.cpp
   ExpandMath.cpp
@@ -29,8 +32,8 @@ conv_add_library(ConvPipelines MLIR
   OutlineLeftovers.cpp
   Packaging.cpp
   Pipelines.cpp
+  Placement.cpp
   PlanModule.cpp
   SinkLoads.cpp
   Spills.cpp
-  Workspace.cpp
   LINK ConvImport ConvInitDialects ConvLLD ConvPlanning ConvRuntime ConvTileToGPU ConvToTile)

@@ -77,6 +77,7 @@ static void addImportStages(PassManager &passes) {
   functions.addPass(tosa::createTosaToLinalg());
   functions.addPass(createTosaToArithPass({.includeApplyRescale = true}));
   functions.addPass(createTosaToTensorPass());
+  functions.addPass(createDecomposeLeftoversPass());
   functions.addPass(createConvertElementwiseToLinalgPass());
   functions.addPass(createLinalgElementwiseOpFusionPass());
   buildBufferPipeline(passes);
@@ -124,6 +125,7 @@ static FailureOr<CompileResult> lower(ModuleOp planned, const Target &target,
     giveResultsOwnBuffers(function);
     isolateLoads(function);
     functions[function] = analyzeArguments(function);
+    resolveDynamicViews(function);
   }
   if (functions.empty())
     return emitError(nowhere, "the module has no public func.func to compile");

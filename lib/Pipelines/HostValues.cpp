@@ -62,7 +62,7 @@ static Expression negate(const Expression &condition) {
   return combine(Subtract, 1, condition);
 }
 
-/// Sizes are not negative, so the unsigned predicates equal the signed ones.
+/// The operands of an unsigned predicate must not be negative.
 static Expression compare(arith::CmpIPredicate predicate,
                           const Expression &left, const Expression &right) {
   using enum arith::CmpIPredicate;
@@ -175,6 +175,17 @@ static std::optional<Expression> compute(Operation *op,
       .Default(std::nullopt);
 }
 
+/// Whether `op` reads its operands as unsigned i32. Those of other types are
+/// sizes, which are not negative.
+static bool takesUnsignedI32(Operation *op) {
+  using namespace arith;
+  auto comparison = dyn_cast<CmpIOp>(op);
+  return (isa<CeilDivUIOp, DivUIOp, ExtUIOp, IndexCastUIOp, MaxUIOp, MinUIOp,
+              RemUIOp>(op) ||
+          (comparison && comparison.getPredicate() >= CmpIPredicate::ult)) &&
+         op->getOperand(0).getType().isInteger(32);
+}
+
 int64_t conv::getElementBytes(MemRefType type) {
   uint64_t bytes = DataLayout().getTypeSize(type.getElementType());
   return static_cast<int64_t>(llvm::bit_ceil(bytes));
@@ -210,6 +221,8 @@ void HostValues::bind(Value integer, Expression value) {
   if (countNodes(value) > maxExpressionNodes)
     runtime::fail("a size is computed in more than ", maxExpressionNodes,
                   " steps");
+  if (value.isConstant() && value.value >= 0)
+    notNegative.insert(integer);
   integers[integer] = std::move(value);
 }
 
@@ -241,6 +254,33 @@ HostValues::getIntegers(ArrayRef<OpFoldResult> values) const {
   return results;
 }
 
+/// torch-mlir tests each size of a reshape for -1, which would else double the
+/// expression at each step. Returns whether it has bound the result.
+bool HostValues::evaluateBySign(Operation *op, ArrayRef<Expression> operands) {
+  using namespace arith;
+  auto isKnown = [&](Value value) { return notNegative.contains(value); };
+  Value result = op->getResult(0);
+  if (isa<SelectOp>(op) && operands[0].isConstant()) {
+    unsigned picked = operands[0].value != 0 ? 1 : 2;
+    if (isKnown(op->getOperand(picked)))
+      notNegative.insert(result);
+    bind(result, operands[picked]);
+    return true;
+  }
+  if (!llvm::all_of(op->getOperands(), isKnown))
+    return false;
+  if (isa<AddIOp, MulIOp, DivSIOp, FloorDivSIOp, IndexCastOp, MaxSIOp, MinSIOp,
+          SelectOp>(op))
+    notNegative.insert(result);
+  auto comparison = dyn_cast<CmpIOp>(op);
+  if (comparison && comparison.getPredicate() == CmpIPredicate::slt &&
+      isSame(operands[1], 0))
+    bind(result, 0);
+  else if (isa<DivSIOp>(op))
+    bind(result, combine(FloorDivide, operands[0], operands[1]));
+  return integers.contains(result);
+}
+
 void HostValues::evaluateArithmetic(Operation *op) {
   if (op->getNumResults() != 1 || !op->getResult(0).getType().isIntOrIndex())
     return;
@@ -250,9 +290,24 @@ void HostValues::evaluateArithmetic(Operation *op) {
                                                       : value.getSExtValue());
     return;
   }
-  if (auto operands = getIntegers(SmallVector<OpFoldResult>(op->getOperands())))
-    if (std::optional<Expression> result = compute(op, *operands))
-      bind(op->getResult(0), *result);
+  auto operands = getIntegers(SmallVector<OpFoldResult>(op->getOperands()));
+  if (!operands || evaluateBySign(op, *operands))
+    return;
+  // Wraps `value` into the 2^32 numbers that start at `least`.
+  auto wrap = [](const Expression &value, int64_t least) {
+    return combine(
+        Add, combine(Modulo, combine(Add, value, -least), int64_t{1} << 32),
+        least);
+  };
+  if (takesUnsignedI32(op))
+    for (Expression &operand : *operands)
+      operand = wrap(operand, 0);
+  std::optional<Expression> result = compute(op, *operands);
+  if (result && takesUnsignedI32(op) &&
+      op->getResult(0).getType().isInteger(32))
+    result = wrap(*result, INT32_MIN);
+  if (result)
+    bind(op->getResult(0), *result);
 }
 
 void HostValues::evaluateMemRef(Operation *op) {
@@ -278,6 +333,7 @@ void HostValues::evaluateMemRef(Operation *op) {
           [&](auto cast) { bind(cast.getResult(), source); })
       .Case([&](memref::DimOp dim) {
         std::optional<int64_t> axis = dim.getConstantIndex();
+        notNegative.insert(dim);
         if (axis && static_cast<uint64_t>(*axis) < source.sizes.size())
           bind(dim, source.sizes[*axis]);
       })

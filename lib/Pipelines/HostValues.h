@@ -51,6 +51,11 @@ public:
   /// that are bound.
   void evaluate(Operation *op);
 
+  /// Lets later expressions be simpler. Returns whether this was not known.
+  bool assumeNotNegative(Value value) {
+    return notNegative.insert(value).second;
+  }
+
   /// Null if the value is not known before launch.
   const runtime::Expression *getInteger(Value value) const;
   const View *getView(Value value) const;
@@ -58,11 +63,13 @@ public:
 private:
   std::optional<std::vector<runtime::Expression>>
   getIntegers(ArrayRef<OpFoldResult> values) const;
+  bool evaluateBySign(Operation *op, ArrayRef<runtime::Expression> operands);
   void evaluateArithmetic(Operation *op);
   void evaluateMemRef(Operation *op);
 
   DenseMap<Value, runtime::Expression> integers;
   DenseMap<Value, View> views;
+  DenseSet<Value> notNegative;
 };
 
 } // namespace mlir::conv

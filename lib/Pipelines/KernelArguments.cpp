@@ -12,15 +12,35 @@
 using namespace mlir;
 using namespace mlir::conv;
 
+bool conv::isScalarArithmetic(Operation *op) {
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           return type.isSignlessIntOrIndexOrFloat();
+         });
+}
+
 Value KernelArguments::pass(Value value) {
-  if (matchPattern(value, m_Constant()))
-    return device.clone(*value.getDefiningOp())->getResult(0);
-  if (auto type = dyn_cast<MemRefType>(value.getType()))
-    return passBuffer(value, type);
-  if (!value.getType().isIndex())
-    return add(value);
-  Value narrow = arith::IndexCastOp::create(host, host.getI32Type(), value);
-  return arith::IndexCastOp::create(device, value.getType(), add(narrow));
+  if (passed.contains(value))
+    return passed.lookup(value);
+  Type type = value.getType();
+  Operation *producer = value.getDefiningOp();
+  // A launch takes no scalar but an i32, so the kernel computes the others.
+  if (matchPattern(value, m_Constant()) ||
+      (producer && isScalarArithmetic(producer) && !type.isIndex() &&
+       !type.isInteger(32))) {
+    for (Value operand : producer->getOperands())
+      pass(operand);
+    device.clone(*producer, passed);
+  } else if (auto buffer = dyn_cast<MemRefType>(type)) {
+    passed.map(value, passBuffer(value, buffer));
+  } else if (type.isIndex()) {
+    Value narrow = arith::IndexCastOp::create(host, host.getI32Type(), value);
+    passed.map(value, arith::IndexCastOp::create(device, type, add(narrow)));
+  } else {
+    passed.map(value, add(value));
+  }
+  return passed.lookup(value);
 }
 
 Value KernelArguments::add(Value operand) {

@@ -8,8 +8,12 @@
 #define CONV_LIB_PIPELINES_KERNELARGUMENTS_H
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace mlir::conv {
+
+/// Whether `op` computes on scalars, as the host and a kernel both can.
+bool isScalarArithmetic(Operation *op);
 
 /// Makes values of the host available in a kernel, as arguments of the block in
 /// which `device` builds.
@@ -17,6 +21,8 @@ struct KernelArguments {
   ImplicitLocOpBuilder host, device;
   /// What the launch must pass for the new arguments.
   SmallVector<Value> operands = {};
+  /// What stands for each value in the kernel.
+  IRMapping passed = {};
 
   Value pass(Value value);
 

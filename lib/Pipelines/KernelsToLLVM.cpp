@@ -24,7 +24,7 @@
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -49,10 +49,22 @@ static LogicalResult checkFloats(gpu::GPUModuleOp module) {
   return failure(walk.wasInterrupted());
 }
 
+/// Upstream's lowerings print the message, which takes a device library.
+static LogicalResult expandAssertion(cf::AssertOp op,
+                                     PatternRewriter &rewriter) {
+  auto branch = scf::IfOp::create(rewriter, op.getLoc(), op.getArg(),
+                                  /*withElseRegion=*/true);
+  rewriter.setInsertionPoint(branch.elseYield());
+  LLVM::Trap::create(rewriter, op.getLoc());
+  rewriter.eraseOp(op);
+  return success();
+}
+
 /// Rewrites what has no direct counterpart in the LLVM dialect.
 static LogicalResult expand(gpu::GPUModuleOp module, const Target &target) {
   RewritePatternSet patterns(module.getContext());
   populateArithmeticExpansions(patterns, target);
+  patterns.add(expandAssertion);
   populateGpuGlobalIdPatterns(patterns);
   populateAffineToStdConversionPatterns(patterns);
   affine::populateAffineExpandIndexOpsPatterns(patterns);
@@ -164,11 +176,11 @@ struct KernelsToLLVMPass
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<affine::AffineDialect, amdgpu::AMDGPUDialect,
-                arith::ArithDialect, cf::ControlFlowDialect, LLVM::LLVMDialect,
-                math::MathDialect, memref::MemRefDialect, NVVM::NVVMDialect,
-                ROCDL::ROCDLDialect, ub::UBDialect, vector::VectorDialect>();
+    registry.insert<affine::AffineDialect, amdgpu::AMDGPUDialect,
+                    arith::ArithDialect, cf::ControlFlowDialect,
+                    LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+                    NVVM::NVVMDialect, ROCDL::ROCDLDialect, scf::SCFDialect,
+                    ub::UBDialect, vector::VectorDialect>();
   }
 
   void runOnOperation() override {

@@ -150,12 +150,11 @@ static void outline(linalg::LinalgOp op, gpu::GPUModuleOp module) {
   KernelArguments arguments{{op.getLoc(), op}, builder};
   SetVector<Value> used(llvm::from_range, op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), used);
-  IRMapping mapping;
   for (Value value : used)
-    mapping.map(value, arguments.pass(value));
+    arguments.pass(value);
   kernel.setFunctionType(
       builder.getFunctionType(ValueRange(arguments.operands).getTypes(), {}));
-  distribute(cast<linalg::LinalgOp>(builder.clone(*op, mapping)));
+  distribute(cast<linalg::LinalgOp>(builder.clone(*op, arguments.passed)));
   gpu::ReturnOp::create(builder);
 
   ImplicitLocOpBuilder &host = arguments.host;

@@ -6,35 +6,21 @@
 
 #include "Packaging.h"
 
-#include "HostValues.h"
+#include "Placement.h"
 #include "conv/Algorithms/Problem.h"
+#include "conv/Dialect/Conv/ZeroPoints.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace mlir::conv;
 using runtime::Expression;
 using enum Expression::Kind;
 
-/// A splat of any size is a few bytes of source, so its size needs a limit.
-static constexpr int64_t maxConstantBytes = int64_t{4} << 30;
-
 static std::string getName(DictionaryAttr attrs, StringRef prefix,
                            unsigned index) {
   auto name = attrs ? attrs.getAs<StringAttr>("conv.name") : nullptr;
   return name ? name.str() : (prefix + Twine(index)).str();
-}
-
-/// The initial bytes of a constant global, with one element for a splat.
-static ArrayRef<char> getInitialBytes(memref::GlobalOp global) {
-  Attribute value = global.getConstantInitValue();
-  if (auto dense = dyn_cast_if_present<DenseIntOrFPElementsAttr>(value))
-    return dense.getElementType().isInteger(1) ? ArrayRef<char>()
-                                               : dense.getRawData();
-  if (auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(value))
-    return resource.getData();
-  return {};
 }
 
 namespace {
@@ -54,32 +40,23 @@ public:
 
 private:
   Expression addSymbol(runtime::Symbol symbol);
-  void addBuffer(std::string name, const View &view, runtime::Role role);
+  void addBuffer(std::string name, DictionaryAttr attrs, const View &view,
+                 runtime::Role role);
   Expression getInteger(Value value, StringRef what) const;
   const View &getView(Value value) const;
   void addLaunch(gpu::LaunchFuncOp op);
   void addVariants(scf::IfOp op);
-  int64_t addConstant(memref::GetGlobalOp op, int64_t bytes);
-  void placePrepared();
+  void require(const Expression &slack, StringRef rule);
 
   int64_t alignment;
   SymbolTable &symbols;
   runtime::Package &package;
   runtime::Function function;
   HostValues values;
-  /// Which roots are buffers of the caller is known only at the return, so
-  /// launches first hold views.
-  struct PendingPointer {
-    size_t launch, argument;
-    View view;
-  };
   std::vector<PendingPointer> pointers;
   DenseMap<Value, size_t> bufferIndices;
   /// The buffer's name for each argument and result; empty for a scalar.
   std::vector<std::string> names;
-  DenseMap<Attribute, int64_t> constantOffsets;
-  /// Where each global that holds a prepared filter has gone.
-  DenseMap<Value, runtime::Argument> prepared;
 };
 } // namespace
 
@@ -88,11 +65,12 @@ Expression FunctionWriter::addSymbol(runtime::Symbol symbol) {
   return Expression::symbol(std::ssize(function.symbols) - 1);
 }
 
-void FunctionWriter::addBuffer(std::string name, const View &view,
-                               runtime::Role role) {
+void FunctionWriter::addBuffer(std::string name, DictionaryAttr attrs,
+                               const View &view, runtime::Role role) {
   auto type = cast<MemRefType>(view.root.getType());
   if (!type.getElementType().isIntOrIndexOrFloat())
     runtime::fail(name, " must hold integers or floats");
+  bool isUnsigned = attrs && attrs.contains("conv.unsigned");
   bufferIndices[view.root] = function.buffers.size();
   names.push_back(name);
   function.buffers.push_back(
@@ -100,7 +78,8 @@ void FunctionWriter::addBuffer(std::string name, const View &view,
        .bytes = view.getSpanBytes(),
        .role = role,
        .alignment = std::max(alignment, getElementBytes(type)),
-       .elementType = llvm::formatv("{0}", type.getElementType()),
+       .elementType = llvm::formatv("{0}{1}", isUnsigned ? "u" : "",
+                                    type.getElementType()),
        .shape = view.sizes});
 }
 
@@ -145,9 +124,7 @@ void FunctionWriter::addArgument(func::FuncOp source, BlockArgument argument,
       view.strides[axis] = getSize(stride, "stride" + std::to_string(axis));
     view.offset = getSize(offset, "offset");
   }
-  addBuffer(name, view, role);
-  if (source.getArgAttr(index, "conv.unsigned"))
-    function.buffers.back().elementType.insert(0, "u");
+  addBuffer(name, source.getArgAttrDict(index), view, role);
   values.bind(argument, view);
 }
 
@@ -162,7 +139,8 @@ void FunctionWriter::addResults(func::FuncOp source, func::ReturnOp exit) {
                         "or a row-major memref",
                         name, result.getType())
               .str());
-    addBuffer(name, getView(result), runtime::Role::Out);
+    addBuffer(name, source.getResultAttrDict(index), getView(result),
+              runtime::Role::Out);
   }
 }
 
@@ -242,21 +220,24 @@ void FunctionWriter::addVariants(scf::IfOp op) {
   }
 }
 
+/// Has each launch check that `slack` is not negative.
+void FunctionWriter::require(const Expression &slack, StringRef rule) {
+  if (!slack.isConstant())
+    function.requirements.push_back({slack, rule.str()});
+  else if (slack.value < 0)
+    runtime::fail("an assertion never holds: ", rule.str());
+}
+
 void FunctionWriter::add(Operation *op) {
   if (auto branch = dyn_cast<scf::IfOp>(op);
       branch && op->hasAttr(kVariantsAttr))
     return addVariants(branch);
   if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
     return addLaunch(launch);
-  if (auto check = dyn_cast<cf::AssertOp>(op)) {
-    Expression holds = getInteger(check.getArg(), "an asserted condition");
-    if (!holds.isConstant())
-      function.requirements.push_back(
-          {combine(Add, holds, -1), check.getMsg().str()});
-    else if (holds.value == 0)
-      runtime::fail("an assertion never holds: ", check.getMsg().str());
-    return;
-  }
+  if (auto check = dyn_cast<cf::AssertOp>(op))
+    return require(
+        combine(Add, getInteger(check.getArg(), "an asserted condition"), -1),
+        check.getMsg());
   // Launches run in order, so there is nothing to wait for.
   if (isa<memref::DeallocOp, gpu::WaitOp>(op))
     return;
@@ -269,101 +250,17 @@ void FunctionWriter::add(Operation *op) {
         "' is not a convolution, a linalg op, a view or arithmetic on "
         "sizes; use the passes of conv-opt to keep such ops");
   values.evaluate(op);
-}
-
-int64_t FunctionWriter::addConstant(memref::GetGlobalOp op, int64_t bytes) {
-  std::string &constants = package.constants;
-  auto start =
-      static_cast<int64_t>(llvm::alignTo(constants.size(), internalAlignment));
-  auto [entry, isNew] = constantOffsets.try_emplace(op.getNameAttr(), start);
-  if (!isNew)
-    return entry->second;
-  auto global = symbols.lookup<memref::GlobalOp>(op.getName());
-  ArrayRef<char> data = getInitialBytes(global);
-  bool isSplat =
-      isa_and_present<SplatElementsAttr>(global.getConstantInitValue());
-  if (isSplat ? data.empty() : std::ssize(data) != bytes)
-    runtime::fail(
-        "global @", op.getName().str(),
-        " must be constant, with all its elements given in whole bytes");
-  if (bytes > maxConstantBytes - start)
-    runtime::fail("constant @", op.getName().str(), " has ", bytes,
-                  " bytes; a package holds ", maxConstantBytes, " in all");
-  constants.resize(start);
-  while (std::ssize(constants) < start + bytes)
-    constants.append(data.begin(), data.end());
-  return start;
-}
-
-/// What is prepared from an argument goes to a kept workspace of the caller,
-/// and what is prepared from constants to the package's own memory.
-void FunctionWriter::placePrepared() {
-  DenseSet<size_t> readsArgument;
-  int64_t keptBytes = 0;
-  for (const auto &[launch, argument, view] : pointers) {
-    if (!function.launches[launch].isOnce || prepared.contains(view.root))
-      continue;
-    // The filter comes before what is written.
-    auto op = view.root.getDefiningOp<memref::GetGlobalOp>();
-    if (!op)
-      readsArgument.insert(launch);
-    if (!op || symbols.lookup<memref::GlobalOp>(op.getName()).getConstant())
-      continue;
-    bool isKept = readsArgument.contains(launch);
-    int64_t &end = isKept ? keptBytes : package.preparedBytes;
-    auto start = static_cast<int64_t>(llvm::alignTo(end, internalAlignment));
-    end = start + getView(op).getSpanBytes().evaluate();
-    if (isKept)
-      prepared[op] = runtime::BufferArgument{function.buffers.size(), start};
-    else
-      prepared[op] = runtime::ConstantArgument{start, /*isPrepared=*/true};
-  }
-  if (keptBytes)
-    function.buffers.push_back({.name = "prepared",
-                                .bytes = keptBytes,
-                                .role = runtime::Role::Workspace,
-                                .isKept = true});
+  if (auto alloc = dyn_cast<memref::AllocOp>(op))
+    for (Value size : alloc.getDynamicSizes())
+      if (values.assumeNotNegative(size))
+        require(getInteger(size, "an extent"),
+                "no extent may be negative, as when a filter exceeds its "
+                "padded input");
 }
 
 runtime::Function FunctionWriter::finish(StringRef name) {
-  placePrepared();
-  llvm::MapVector<Value, size_t> temporaryIndices;
-  SmallVector<Temporary> temporaries;
-  for (const auto &[launch, argument, view] : pointers) {
-    if (bufferIndices.contains(view.root) ||
-        !view.root.getDefiningOp<memref::AllocOp>())
-      continue;
-    auto [entry, isNew] =
-        temporaryIndices.insert({view.root, temporaries.size()});
-    if (isNew)
-      temporaries.push_back(
-          {getView(view.root).getSpanBytes(), launch, launch});
-    temporaries[entry->second].last = launch;
-  }
-  size_t workspace = function.buffers.size();
-  if (!temporaries.empty())
-    function.buffers.push_back({.name = "workspace",
-                                .bytes = layOutWorkspace(temporaries),
-                                .role = runtime::Role::Workspace,
-                                .alignment = std::max<int64_t>(alignment, 16)});
-
-  for (const auto &[launch, argument, view] : pointers) {
-    runtime::Argument &pointer = function.launches[launch].args[argument];
-    if (bufferIndices.contains(view.root))
-      pointer =
-          runtime::BufferArgument{bufferIndices[view.root], view.baseBytes};
-    else if (prepared.contains(view.root))
-      pointer = prepared[view.root];
-    else if (auto global = view.root.getDefiningOp<memref::GetGlobalOp>())
-      pointer = runtime::ConstantArgument{
-          addConstant(global, getView(global).getSpanBytes().evaluate()) +
-          view.baseBytes.evaluate()};
-    else
-      pointer = runtime::BufferArgument{
-          workspace,
-          combine(Add, temporaries[temporaryIndices[view.root]].offset,
-                  view.baseBytes)};
-  }
+  placePointers(pointers, {values, symbols, bufferIndices, alignment}, function,
+                package);
   function.name = name;
   return std::move(function);
 }
@@ -376,6 +273,10 @@ LogicalResult conv::addToPackage(func::FuncOp function,
   try {
     if (!function.getBody().hasOneBlock())
       runtime::fail("it has branches; a package is one sequence of launches");
+    for (auto check : function.getOps<cf::AssertOp>())
+      if (isLoaded(check.getArg()))
+        runtime::fail("no launch can check \"", check.getMsg().str(),
+                      "\", which depends on the contents of a buffer");
     FunctionWriter writer(alignment, symbols, package);
     for (auto [argument, use] : llvm::zip_equal(function.getArguments(), uses))
       writer.addArgument(function, argument, use.role);

@@ -21,6 +21,14 @@ struct ArgumentUse {
   std::optional<unsigned> mayAlias;
 };
 
+/// Rewrites packs, reshapes and the like into ops of which plain kernels and
+/// views can be made.
+std::unique_ptr<Pass> createDecomposeLeftoversPass();
+
+/// Asserts the bounds of the dynamic slices of `function`, and spells out the
+/// strides of its dynamic reshapes.
+void resolveDynamicViews(func::FuncOp function);
+
 /// Copies each result of `function` that is not an allocation of its own into
 /// one, so that the caller can provide its memory.
 void giveResultsOwnBuffers(func::FuncOp function);
@@ -48,20 +56,6 @@ void markConstantFilters(func::FuncOp function, bool allArguments,
 LogicalResult addToPackage(func::FuncOp function, ArrayRef<ArgumentUse> uses,
                            int64_t alignment, SymbolTable &symbols,
                            runtime::Package &package);
-
-/// Memory that launches `first` to `last` use.
-struct Temporary {
-  runtime::Expression bytes;
-  size_t first, last;
-  runtime::Expression offset = 0;
-};
-
-/// Sets the offsets of `temporaries`, which are in order of first use, so that
-/// those in use at once do not overlap. Returns the bytes that they all need.
-runtime::Expression layOutWorkspace(MutableArrayRef<Temporary> temporaries);
-
-/// Temporaries and constants start at multiples of this.
-constexpr int64_t internalAlignment = 256;
 
 } // namespace mlir::conv
 

@@ -14,11 +14,10 @@
 using namespace mlir;
 using namespace mlir::conv;
 
-static bool isScalar(Type type) { return type.isSignlessIntOrIndexOrFloat(); }
-
 static bool isMovableLoad(Operation *op) {
   auto load = dyn_cast<memref::LoadOp>(op);
-  return load && isScalar(load.getType()) && load.getMemRefType().isStrided() &&
+  return load && load.getType().isSignlessIntOrIndexOrFloat() &&
+         load.getMemRefType().isStrided() &&
          llvm::all_of(
              llvm::zip(load.getIndices(), load.getMemRefType().getShape()),
              [](auto axis) {
@@ -26,12 +25,6 @@ static bool isMovableLoad(Operation *op) {
                int64_t index = getConstantIntValue(value).value_or(-1);
                return index >= 0 && index < extent;
              });
-}
-
-static bool isScalarArithmetic(Operation *op) {
-  return isa_and_present<arith::ArithDialect, math::MathDialect>(
-             op->getDialect()) &&
-         llvm::all_of(op->getOperandTypes(), isScalar);
 }
 
 /// Whether no op can write to `buffer` between a load and the kernel that
@@ -79,12 +72,10 @@ static void sink(gpu::LaunchFuncOp launch, gpu::GPUFuncOp kernel,
   KernelArguments arguments{{launch.getLoc(), launch},
                             {launch.getLoc(), launch.getContext()}};
   arguments.device.setInsertionPointToStart(&prologue);
-  IRMapping mapping;
   for (Operation *step : steps) {
     for (Value operand : step->getOperands())
-      if (!mapping.contains(operand))
-        mapping.map(operand, arguments.pass(operand));
-    arguments.device.clone(*step, mapping);
+      arguments.pass(operand);
+    arguments.device.clone(*step, arguments.passed);
   }
   Block &entry = kernel.front();
   entry.getOperations().splice(entry.begin(), prologue.getOperations());
@@ -94,7 +85,7 @@ static void sink(gpu::LaunchFuncOp launch, gpu::GPUFuncOp kernel,
     if (!llvm::is_contained(steps, operands[index].getDefiningOp()))
       continue;
     entry.getArgument(index).replaceAllUsesWith(
-        mapping.lookup(operands[index]));
+        arguments.passed.lookup(operands[index]));
     (void)kernel.eraseArgument(index);
     operands.erase(operands.begin() + index);
   }

@@ -6,6 +6,7 @@
 
 #include "Absorb.h"
 #include "EpilogueComposer.h"
+#include "conv/Dialect/Conv/ZeroPoints.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -113,15 +114,14 @@ static std::optional<Dequantization> matchDequantization(Value tensor) {
   return tensor && isWidened ? std::optional(match) : std::nullopt;
 }
 
-/// The value of a constant that is a zero point of bytes, signed or not.
-static std::optional<int64_t> getByteConstant(Value value) {
+/// The value of an integer constant, or of a small and whole float one.
+static std::optional<int64_t> getWholeConstant(Value value) {
   std::optional<int64_t> number = getConstantIntValue(value);
   if (FloatAttr real; matchPattern(value, m_Constant(&real)) &&
                       real.getValue().isInteger() &&
                       std::abs(real.getValueAsDouble()) <= UINT8_MAX)
     number = static_cast<int64_t>(real.getValueAsDouble());
-  return number && *number >= INT8_MIN && *number <= UINT8_MAX ? number
-                                                               : std::nullopt;
+  return number;
 }
 
 /// How many products one sum has at most; infinite if that is dynamic.
@@ -173,13 +173,13 @@ LogicalResult conv::absorbDequantization(ConvOpInterface op,
     for (const Term &scale : inputs[role].scales)
       sum = arith::MulFOp::create(builder, op.getLoc(), sum, emit(scale));
     const std::optional<Term> &term = inputs[role].zeroPoint;
-    std::optional<int64_t> zeroPoint = term ? getByteConstant(emit(*term)) : 0;
-    int64_t least = inputs[role].isUnsigned ? 0 : INT8_MIN;
-    if (!zeroPoint || *zeroPoint < least || *zeroPoint > least + UINT8_MAX)
+    std::optional<int64_t> zeroPoint = term ? getWholeConstant(emit(*term)) : 0;
+    ByteRange range(inputs[role].isUnsigned);
+    if (!zeroPoint || !range.contains(*zeroPoint))
       return failure();
     zeroPoints[role] = *zeroPoint;
     largestSum *= static_cast<double>(
-        std::max(*zeroPoint - least, least + UINT8_MAX - *zeroPoint));
+        std::max(*zeroPoint - range.least, range.greatest - *zeroPoint));
   }
   if (largestSum > INT32_MAX ||
       failed(composer.finish(composer.applyOldEpilogue(sum))) || draft.settle())

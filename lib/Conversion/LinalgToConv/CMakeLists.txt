@@ -3,6 +3,7 @@ conv_add_library(ConvLinalgToConv MLIR
   AbsorbConsumers.cpp
   AbsorbConversions.cpp
   AbsorbViews.cpp
+  ChannelTiles.cpp
   Draft.cpp
   Elementwise.cpp
   EpilogueComposer.cpp

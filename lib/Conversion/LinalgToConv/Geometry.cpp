@@ -4,10 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Forward and backward weights have one form: `result[o] += image[o * a + t *
-// b]
-// * filter[t]`. They differ in whether the summed axis without a window is the
-// channels or the batch, which changes the speed but not the result.
+// Forward and backward weights have one form:
+//
+//   result[o] += image[o * a + t * b] * filter[t]
+//
+// They differ in whether the summed axis without a window is the channels or
+// the batch, which changes the speed but not the result.
 
 #include "Geometry.h"
 

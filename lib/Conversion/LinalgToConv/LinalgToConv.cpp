@@ -7,6 +7,7 @@
 #include "conv/Conversion/LinalgToConv.h"
 
 #include "Absorb.h"
+#include "ChannelTiles.h"
 #include "Elementwise.h"
 #include "Geometry.h"
 #include "Product.h"
@@ -64,6 +65,23 @@ static llvm::Expected<Match> matchConvolution(linalg::LinalgOp op,
   return match;
 }
 
+/// The loops to merge, if `op` is a convolution on tiles of channels.
+static SmallVector<TiledLoop> matchTiledConvolution(linalg::LinalgOp op) {
+  if (llvm::none_of(op.getDpsInputOperands(),
+                    [&](OpOperand *input) { return slidesOver(op, input); }))
+    return {};
+  SmallVector<TiledLoop> loops = findChannelTiles(op);
+  Block scratch;
+  OpBuilder builder(op.getContext());
+  builder.setInsertionPointToEnd(&scratch);
+  linalg::GenericOp untiled =
+      loops.empty() ? nullptr : createUntiled(builder, op, loops);
+  if (!untiled || llvm::errorToBool(
+                      matchConvolution(untiled, /*matmuls=*/false).takeError()))
+    return {};
+  return loops;
+}
+
 /// Linalg adds to its destination; `absorbOperandProducers` later drops a zero.
 static Value addDestination(OpBuilder &builder, Location loc,
                             ValueRange elements) {
@@ -77,6 +95,11 @@ struct ImportLinalg : OpInterfaceRewritePattern<linalg::LinalgOp> {
 
   LogicalResult matchAndRewrite(linalg::LinalgOp op,
                                 PatternRewriter &rewriter) const override {
+    if (SmallVector<TiledLoop> loops = matchTiledConvolution(op);
+        !loops.empty()) {
+      replaceWithPack(rewriter, op, loops, createUntiled(rewriter, op, loops));
+      return success();
+    }
     llvm::Expected<Match> match = matchConvolution(op, matmuls);
     if (!match)
       return rewriter.notifyMatchFailure(op, toString(match.takeError()));
@@ -111,8 +134,7 @@ struct Absorb : OpInterfaceRewritePattern<ConvOpInterface> {
     // The typical shapes describe the inputs as they are.
     ConvSpec spec = op.getSpec();
     bool mayChangeInputs = spec.typicalX.empty() && spec.typicalW.empty();
-    // Pads and crops come before the direction is decided, as they are terms of
-    // it.
+    // Pads and crops come before the direction is decided: they are its terms.
     constexpr std::array kInputSteps = {
         absorbInputView,       absorbBufferPad,      absorbWidening,
         absorbSignShift,       absorbDequantization, recoverBackwardData,
@@ -128,7 +150,8 @@ struct Absorb : OpInterfaceRewritePattern<ConvOpInterface> {
 
 bool conv::isLinalgConvolution(Operation *operation, bool matmuls) {
   auto op = dyn_cast<linalg::LinalgOp>(operation);
-  return op && !llvm::errorToBool(matchConvolution(op, matmuls).takeError());
+  return op && (!llvm::errorToBool(matchConvolution(op, matmuls).takeError()) ||
+                !matchTiledConvolution(op).empty());
 }
 
 void conv::populateLinalgToConvPatterns(RewritePatternSet &patterns,
@@ -138,6 +161,7 @@ void conv::populateLinalgToConvPatterns(RewritePatternSet &patterns,
 
 void conv::populateAbsorptionPatterns(RewritePatternSet &patterns) {
   patterns.add<Absorb>(patterns.getContext());
+  patterns.add(hoistUnpack);
 }
 
 static std::optional<std::string> explainLeftPad(ConvOpInterface op) {

@@ -7,6 +7,7 @@
 #include "Product.h"
 
 #include "Elementwise.h"
+#include "conv/Dialect/Conv/ZeroPoints.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -55,6 +56,25 @@ static void skipIntegerWidening(Factor &factor) {
   factor.isUnsigned = isa<arith::ExtUIOp>(cast);
 }
 
+/// Linalg takes any i32. One that the host knows is checked at the launch.
+static llvm::Error checkZeroPoint(const Factor &factor) {
+  if (!factor.zeroPoint)
+    return llvm::Error::success();
+  ByteRange range(factor.isUnsigned);
+  if (std::optional<int64_t> constant = getConstantIntValue(factor.zeroPoint);
+      constant && !range.contains(*constant))
+    return createStringError(
+        llvm::formatv("a zero point is {0}; a conv op needs one {1}", *constant,
+                      range.str()));
+  if (auto value = dyn_cast<Value>(factor.zeroPoint);
+      value && isLoaded(value) && !range.alwaysContains(value))
+    return createStringError(
+        llvm::formatv("a loaded zero point might not be {0}; widen it from a "
+                      "byte, or clamp it",
+                      range.str()));
+  return llvm::Error::success();
+}
+
 static llvm::Expected<Factor> matchFactor(linalg::LinalgOp op, Value value) {
   Factor factor;
   if (auto difference = value.getDefiningOp<arith::SubIOp>()) {
@@ -79,6 +99,8 @@ static llvm::Expected<Factor> matchFactor(linalg::LinalgOp op, Value value) {
     return createStringError("a factor is not an element of an input");
   factor.tensor = factor.operand->get();
   skipIntegerWidening(factor);
+  if (llvm::Error error = checkZeroPoint(factor))
+    return error;
   return factor;
 }
 

@@ -7,7 +7,7 @@ conv_add_library(ConvDialect MLIR
   Spec.cpp
   SpecRules.cpp
   Syntax.cpp
-  Verifier.cpp)
+  Verifier.cpp ZeroPoints.cpp)
 
 set(suffixes h cpp)
 set(kinds decls defs)

@@ -6,6 +6,7 @@
 
 #include "conv/Dialect/Conv/ConvOps.h"
 
+#include "conv/Dialect/Conv/ZeroPoints.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -66,6 +67,10 @@ static LogicalResult verifyOperandKinds(ConvOpInterface op) {
     return op.emitOpError()
            << "has " << op->getNumResults()
            << " results; it returns a tensor, a token or nothing";
+  return success();
+}
+
+static LogicalResult verifyZeroPoints(ConvOpInterface op) {
   if ((op.getInputZeroPoint() || op.getWeightZeroPoint()) &&
       !op.getAccumulatorType().isInteger())
     return op.emitOpError()
@@ -76,15 +81,13 @@ static LogicalResult verifyOperandKinds(ConvOpInterface op) {
                                op.getSpec().inputUnsigned),
         std::pair<Value, bool>(op.getWeightZeroPoint(),
                                op.getSpec().weightUnsigned)}) {
-    // Padding reads as the zero point, so an element must be able to hold it.
-    int64_t least = isUnsigned ? 0 : INT8_MIN, greatest = least + UINT8_MAX;
+    ByteRange range(isUnsigned);
     std::optional<int64_t> value =
         zeroPoint ? getConstantIntValue(zeroPoint) : std::nullopt;
-    if (value && (*value < least || *value > greatest))
+    if (value && !range.contains(*value))
       return op.emitOpError()
              << "has a zero point of " << *value << "; for "
-             << (isUnsigned ? "u8" : "i8") << " it must be from " << least
-             << " to " << greatest;
+             << (isUnsigned ? "u8" : "i8") << " it must be " << range.str();
   }
   return success();
 }
@@ -143,9 +146,9 @@ LogicalResult conv::detail::verifyConv(ConvOpInterface op) {
   if (auto reason =
           whyInvalid(op.getDirection(), op.getSpec(), op.getTensorTypes()))
     return op.emitOpError() << "is invalid: " << *reason;
-  return success(succeeded(verifyEpilogueOperands(op)) &&
-                 succeeded(verifyWorkspace(op)) &&
-                 succeeded(verifyOperandKinds(op)));
+  return success(
+      succeeded(verifyEpilogueOperands(op)) && succeeded(verifyWorkspace(op)) &&
+      succeeded(verifyOperandKinds(op)) && succeeded(verifyZeroPoints(op)));
 }
 
 static bool isScalar(Type type) {

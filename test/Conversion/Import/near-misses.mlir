@@ -167,3 +167,17 @@ func.func @cycle(%w: tensor<1xf32>, %y: tensor<4xf32>) {
   %1 = linalg.conv_1d ins(%y, %w : tensor<4xf32>, tensor<1xf32>) outs(%0 : tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+func.func @zero_point_is_no_byte(%x: tensor<1x5x5x2xi8>, %w: tensor<3x3x2x4xi8>, %init: tensor<1x3x3x4xi32>,
+                                 %points: tensor<i32>) -> (tensor<1x3x3x4xi32>, tensor<1x3x3x4xi32>) {
+  %zero = arith.constant 0 : i32
+  %large = arith.constant 200 : i32
+  %loaded = tensor.extract %points[] : tensor<i32>
+  // expected-remark @below {{a zero point is 200; a conv op needs one from -128 to 127}}
+  %0 = linalg.conv_2d_nhwc_hwcf_q ins(%x, %w, %large, %zero : tensor<1x5x5x2xi8>, tensor<3x3x2x4xi8>, i32, i32)
+      outs(%init : tensor<1x3x3x4xi32>) -> tensor<1x3x3x4xi32>
+  // expected-remark @below {{a loaded zero point might not be from -128 to 127; widen it from a byte, or clamp it}}
+  %1 = linalg.conv_2d_nhwc_hwcf_q ins(%x, %w, %zero, %loaded : tensor<1x5x5x2xi8>, tensor<3x3x2x4xi8>, i32, i32)
+      outs(%init : tensor<1x3x3x4xi32>) -> tensor<1x3x3x4xi32>
+  return %0, %1 : tensor<1x3x3x4xi32>, tensor<1x3x3x4xi32>
+}

@@ -66,3 +66,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The slice starts at zero, but its size is another tensor's.
+// CHECK-LABEL: func @first_images_are_fused(
+//       CHECK:   %[[X:.+]] = tensor.extract_slice %arg0[0, 0, 0] [%[[COUNT:[a-z_0-9]+]], 4, 8]
+//       CHECK:   conv.forward ins(%[[X]],
+func.func @first_images_are_fused(%a: tensor<?x4x8xf32>, %b: tensor<6x4x3xf32>, %r: tensor<?x6x6xf32>,
+                                  %few: tensor<?x6x6xf32>) -> tensor<?x6x6xf32> {
+  %zero = arith.constant 0 : index
+  %count = tensor.dim %few, %zero : tensor<?x6x6xf32>
+  %0 = conv.forward ins(%a, %b : tensor<?x4x8xf32>, tensor<6x4x3xf32>) outs(%r : tensor<?x6x6xf32>) layout = ncw
+  %1 = scf.execute_region -> tensor<?x6x6xf32> {
+    %first = tensor.extract_slice %0[0, 0, 0] [%count, 6, 6] [1, 1, 1] : tensor<?x6x6xf32> to tensor<?x6x6xf32>
+    scf.yield %first : tensor<?x6x6xf32>
+  }
+  return %1 : tensor<?x6x6xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %conv = transform.structured.match ops{["conv.forward"]} in %root : (!transform.any_op) -> !transform.any_op
+    %region = transform.structured.match ops{["scf.execute_region"]} in %root : (!transform.any_op) -> !transform.any_op
+    %fused, %new = transform.structured.fuse_into_containing_op %conv into %region
+        : (!transform.any_op, !transform.any_op) -> (!transform.any_op, !transform.any_op)
+    transform.yield
+  }
+}

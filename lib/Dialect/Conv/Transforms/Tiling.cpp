@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Interfaces/TilingInterface.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace mlir::conv;
@@ -24,14 +25,11 @@ static Box getWholeBox(OpBuilder &builder, Location loc, Value value) {
   return box;
 }
 
-/// Whether `range` is all of an axis. A dynamic axis that the caller does not
-/// tile comes back as the size that `getWholeBox` gave.
-static bool isWhole(const Range &range, int64_t extent) {
-  auto size = dyn_cast<Value>(range.size);
+/// Whether `range` is known to be all of an axis of the result.
+static bool isWhole(ConvOpInterface op, int64_t axis, const Range &range) {
   return isZeroInteger(range.offset) &&
-         (getConstantIntValue(range.size) == extent ||
-          (size &&
-           isa_and_present<ShapedDimOpInterface>(size.getDefiningOp())));
+         ValueBoundsConstraintSet::areEqual(range.size, {op.getInit(), axis})
+             .value_or(false);
 }
 
 static std::optional<std::string> whyNotTileable(ConvOpInterface op,
@@ -138,10 +136,9 @@ static FailureOr<TilingResult> tileConv(OpBuilder &builder, ConvOpInterface op,
   Direction direction = op.getDirection();
   ConvSpec spec = op.getSpec();
   SmallVector<std::pair<Axis, Range>> tiled;
-  for (auto [letter, range, extent] :
-       llvm::zip(spec.layouts[getResultRole(direction)], tile,
-                 op.getInit().getType().getShape())) {
-    if (isWhole(range, extent))
+  for (auto [position, letter, range] :
+       llvm::enumerate(spec.layouts[getResultRole(direction)], tile)) {
+    if (isWhole(op, static_cast<int64_t>(position), range))
       continue;
     if (auto reason =
             whyNotTileable(op, spec, static_cast<Axis>(letter), range))
