@@ -1,16 +1,18 @@
 """Compiling, explaining and tuning."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
 from typing_extensions import Unpack
 
-from ._native import Cache, Handle, call_for_json, check, encode, encode_words, library
+from ._native import Cache, Error, Handle, call_for_json, check, encode, encode_words, library
 from .convolution import Convolution
-from .device import Device
+from .device import DEFAULT_TARGET, Device
 from .program import Program
 
 #: MLIR text, or a description of one convolution.
@@ -18,6 +20,7 @@ Source = str | Convolution
 PathLike = str | os.PathLike[str]
 
 _CACHE_BYTES = 512 << 20
+_PLACE = re.compile(r"^<source>:\d+:\d+: ('conv\.\w+' op is invalid: )?")
 
 
 class Options(TypedDict, total=False):
@@ -93,12 +96,24 @@ class Package:
 
     def load(self, device: Device | None = None, function: str = "") -> Program:
         """Loads the only function, or the named one, by default on `Device.choose`."""
+        _check_device(device)
         device = device or Device.choose(self.manifest["target"])
         arguments = (device.handle, self._handle, encode(function))
         handle = Handle(library.convLoad, library.convUnload, *arguments)
         functions = self.manifest["functions"]
         entry = next(each for each in functions if function in ("", each["name"]))
         return Program(handle, device, entry)
+
+
+@contextlib.contextmanager
+def _reading(source: Source) -> Iterator[bytes]:
+    """Gives the text. An error has no place in text that the caller did not write."""
+    try:
+        yield _get_text(source)
+    except Error as error:
+        if isinstance(source, Convolution):
+            raise Error(_PLACE.sub("", str(error))) from None
+        raise
 
 
 def _get_text(source: Source) -> bytes:
@@ -109,26 +124,29 @@ def _get_text(source: Source) -> bytes:
     return encode(source)
 
 
-def check_options(options: Options) -> None:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"{min(unknown)!r} is not one of {list(Options.__annotations__)}")
+def _check_device(device: Device | None) -> None:
+    if not isinstance(device, Device | None):
+        raise TypeError(f"device is {device!r}; it must be a Device")
 
 
 def _get_words(options: Options, device: Device | None = None) -> Any:
-    check_options(options)
-    if device is None and "target" not in options:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"{min(unknown)!r} is not one of {list(Options.__annotations__)}")
+    _check_device(device)
+    given = {name: value for name, value in options.items() if value is not None}
+    if device is None and "target" not in given:
         device = Device.choose()
     if device is not None:
-        options = {
-            "target": device.target,
-            "compute_units": device.compute_units,
-            **options,
-        }
-    return encode_words(
-        "--" + name.replace("_", "-") + ("" if value is True else f"={value}")
-        for name, value in sorted(options.items())
-        if value is not False and value is not None
-    )
+        given = {"target": device.target, "compute_units": device.compute_units} | given
+    words = ["--tf32"] if given.pop("tf32", False) else []
+    words += [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    return encode_words(words)
+
+
+def check_options(options: Options) -> None:
+    """Raises what `compile` would for any source. Opens no GPU."""
+    given: Any = {"target": DEFAULT_TARGET} | {k: v for k, v in options.items() if v is not None}
+    explain("", **given)
 
 
 def _get_cache_directory() -> Path:
@@ -150,15 +168,17 @@ def compile(
     """
     directory = _get_cache_directory() if cache is True else cache
     store = Cache(encode(directory), _CACHE_BYTES) if directory else None
-    arguments = (_get_text(source), _get_words(options, device), store)
-    return Package(Handle(library.convCompile, library.convDestroyPackage, *arguments))
+    with _reading(source) as text:
+        arguments = (text, _get_words(options, device), store)
+        return Package(Handle(library.convCompile, library.convDestroyPackage, *arguments))
 
 
 def explain(
     source: Source, *, device: Device | None = None, **options: Unpack[Options]
 ) -> list[Plan]:
     """The plan of each convolution in `source`; generates no code."""
-    plans = call_for_json(library.convPlan, _get_text(source), _get_words(options, device))
+    with _reading(source) as text:
+        plans = call_for_json(library.convPlan, text, _get_words(options, device))
     return [
         Plan(
             Candidate(**plan["chosen"]),

@@ -1,10 +1,11 @@
-"""A convolution as a value, and as MLIR."""
+"""A convolution as a value."""
 
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from . import _text
 from ._native import Error
 
 Shape = tuple[int, ...]
@@ -19,15 +20,7 @@ ROLES: dict[Direction, str] = {
     "backward_weights": "xyw",
 }
 SPATIAL_AXES = "dhw"
-_BASE_WORDS = {
-    "f32": "conv",
-    "f16": "convfp16",
-    "bf16": "convbfp16",
-    "i8": "convint8",
-    "ui8": "convuint8",
-    **dict.fromkeys(("f8E4M3FN", "f8E4M3FNUZ"), "convfp8"),
-    **dict.fromkeys(("f8E5M2", "f8E5M2FNUZ"), "convbfp8"),
-}
+_MAX_EXTENT = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -71,16 +64,51 @@ class Convolution:
     epilogue: Epilogue | None = None
     dynamic: bool = False
 
+    def __post_init__(self) -> None:
+        for name in "xw":
+            object.__setattr__(self, name, _get_integers(f"{name}'s shape", getattr(self, name)))
+        if not 3 <= len(self.x) <= 5 or len(self.w) != len(self.x) or min(self.x + self.w) < 0:
+            raise Error(
+                f"x is {self.x} and w is {self.w}; both must have 3, 4 or 5 extents, none negative"
+            )
+        if self.direction not in ROLES:
+            raise Error(f"direction is {self.direction!r}; it must be one of {list(ROLES)}")
+        _get_integers("groups", [self.groups])
+        _get_integers("zero_points", self.zero_points)
+        self._check_dtypes()
+
+    def _check_dtypes(self) -> None:
+        inputs = {role: self.dtypes[role] for role in self.roles[:2]}
+        for role, dtype in inputs.items():
+            if dtype not in _text.BASE_WORDS:
+                raise TypeError(
+                    f"{role} has dtype {dtype}; it must be one of {list(_text.BASE_WORDS)}"
+                )
+        # Bytes may differ in their sign, and 8-bit floats in their format.
+        if len({dtype.removeprefix("u").partition("E")[0] for dtype in inputs.values()}) > 1:
+            found = " and ".join(f"{role} has dtype {dtype}" for role, dtype in inputs.items())
+            raise TypeError(f"{found}; they must agree")
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The two inputs and the result."""
+        return tuple(ROLES[self.direction])
+
+    @property
+    def spatial_axes(self) -> str:
+        return SPATIAL_AXES[5 - len(self.x) :]
+
     @property
     def layouts(self) -> dict[str, str]:
         """The layouts of "x", "w" and "y"."""
-        if not 3 <= len(self.x) <= 5 or len(self.w) != len(self.x):
-            raise Error(f"x is {self.x} and w is {self.w}; both must have 3, 4 or 5 axes")
-        usual = "nc" + SPATIAL_AXES[5 - len(self.x) :]
-        given = self.layout or usual
+        usual = "nc" + self.spatial_axes
+        given: Sequence[str] = self.layout or usual
         if isinstance(given, str):
-            given = given.lower()
-            given = (given, given.replace("n", "k"), given.replace("c", "k"))
+            image = given.lower()
+            given = (image, image.replace("n", "k"), image.replace("c", "k"))
+        if len(given) != 3:
+            raise Error(f"layout is {given!r}; it must be x's, or those of x, w and y")
+        given = [layout.lower() for layout in given]
         letters = (usual, usual.replace("n", "k"), usual.replace("c", "k"))
         for layout, axes in zip(given, letters, strict=True):
             if sorted(layout) != sorted(axes):
@@ -96,10 +124,8 @@ class Convolution:
             dict(zip(layouts["w"], self.w, strict=True)),
         )
         y = {"n": x["n"], "k": w["k"]}
-        axes = SPATIAL_AXES[5 - len(self.x) :]
-        for axis, stride, dilation, low, high in zip(
-            axes, *self._get_windows().values(), strict=True
-        ):
+        windows = zip(self.spatial_axes, *self.windows.values(), strict=True)
+        for axis, stride, dilation, low, high in windows:
             if stride < 1:
                 raise Error(f"stride is {stride}; it must be at least 1")
             room = x[axis] + low + high - (w[axis] - 1) * dilation - 1
@@ -115,94 +141,19 @@ class Convolution:
         """The element types of "x", "w" and "y"."""
         result = self.result_dtype or ("i32" if self.dtype in ("i8", "ui8") else self.dtype)
         types = (self.dtype, self.second_dtype or self.dtype, result)
-        return dict(zip(self._get_roles(), types, strict=True))
+        return dict(zip(self.roles, types, strict=True))
 
-    def get_buffer_shapes(self) -> dict[str, Shape]:
-        """The buffers of `to_mlir`: the inputs, the epilogue's operands and the result."""
-        return {name: tuple(extents.values()) for name, (_, extents) in self._get_buffers().items()}
+    @property
+    def windows(self) -> dict[str, list[int]]:
+        """The lists of `conv.forward`, with a value for each spatial axis."""
 
-    def to_mlir(self) -> str:
-        first, second, result = self._get_roles()
-        layouts, buffers = self.layouts, self._get_buffers()
-        types = {}
-        for name, (dtype, extents) in buffers.items():
-            is_filter = name == "w" or (result == "w" and name not in "xy")
-            free = "n" + SPATIAL_AXES if self.dynamic and not is_filter else ""
-            shape = "".join("?x" if axis in free else f"{size}x" for axis, size in extents.items())
-            types[name] = f"memref<{shape}{_make_signless(dtype)}>"
-        arguments = (
-            _format_argument(name, types[name], dtype) for name, (dtype, _) in buffers.items()
-        )
-        zero_points = {
-            name: operator.index(value)
-            for name, value in zip(("input", "weight"), self.zero_points, strict=True)
-            if value
-        }
-        lines = [
-            f"func.func @conv({', '.join(arguments)}) {{",
-            *(
-                f"%{name}_zero = arith.constant {value} : i32"
-                for name, value in zero_points.items()
-            ),
-            f"conv.{self.direction} ins(%{first}, %{second} : {types[first]}, {types[second]})",
-            f"outs(%{result} : {types[result]})",
-            "layout = (x = {x}, w = {w}, y = {y})".format(**layouts),
-            *(f"{name} = {values}" for name, values in self._get_windows().items()),
-            f"groups = {operator.index(self.groups)}",
-            *(f"{name}_zero_point(%{name}_zero : i32)" for name in zero_points),
-            f"{{{', '.join(self._get_attributes())}}}",
-            self._format_epilogue(types),
-            "return\n}\n",
-        ]
-        return "\n".join(lines)
-
-    def to_line(self) -> str:
-        """The MIOpenDriver line of the sum, without the epilogue."""
-        if self.dtype not in _BASE_WORDS:
-            raise Error(f"dtype is {self.dtype!r}; it must be one of {list(_BASE_WORDS)}")
-        layouts, rank = self.layouts, len(self.x) - 2
-        x = dict(zip(layouts["x"], self.x, strict=True))
-        w = dict(zip(layouts["w"], self.w, strict=True))
-        flags: dict[str, object] = {
-            "batchsize": x["n"],
-            "in_channels": x["c"],
-            "out_channels": w["k"],
-        }
-        flags |= {"group_count": self.groups, "spatial_dim": max(rank, 2)}
-        flags["forw"] = 1 << list(ROLES).index(self.direction)
-        # A line has at least two spatial axes, so 1D gets a height of one.
-        if rank == 1:
-            flags |= {"in_h": 1, "fil_h": 1}
-        for axis, *window in zip(SPATIAL_AXES[-rank:], *self._get_windows().values(), strict=True):
-            names = ("in", "fil", "conv_stride", "dilation", "pad", "high_pad")
-            values = (x[axis], w[axis], *window)
-            flags |= {f"{name}_{axis}": value for name, value in zip(names, values, strict=True)}
-        for name, role, channel in (
-            ("in", "x", "c"),
-            ("fil", "w", "n"),
-            ("out", "y", "c"),
-        ):
-            letters = layouts[role].replace("k", channel)
-            flags[f"{name}_layout"] = (letters.replace("w", "hw") if rank == 1 else letters).upper()
-        return " ".join(
-            [
-                _BASE_WORDS[self.dtype],
-                *(f"--{name} {value}" for name, value in flags.items()),
-            ]
-        )
-
-    def _get_roles(self) -> tuple[str, ...]:
-        if self.direction not in ROLES:
-            raise Error(f"direction is {self.direction!r}; it must be one of {list(ROLES)}")
-        return tuple(ROLES[self.direction])
-
-    def _get_windows(self) -> dict[str, list[int]]:
         def spread(name: str, value: PerAxis) -> list[int]:
             rank = len(self.x) - 2
-            values = list(value) if isinstance(value, Iterable) else [value] * rank
+            is_list = isinstance(value, Iterable) and not isinstance(value, str)
+            values = _get_integers(name, value if is_list else [value] * rank)
             if len(values) != rank:
                 raise Error(f"{name} is {value}; it must be one integer, or {rank}")
-            return [operator.index(each) for each in values]
+            return list(values)
 
         high = self.padding if self.padding_high is None else self.padding_high
         return {
@@ -212,9 +163,13 @@ class Convolution:
             "pad_high": spread("padding_high", high),
         }
 
-    def _get_buffers(self) -> dict[str, tuple[str, dict[str, int]]]:
-        """Each buffer's element type, and its extent along each of its letters."""
-        first, second, result = self._get_roles()
+    @property
+    def buffers(self) -> dict[str, tuple[str, dict[str, int]]]:
+        """The inputs, the epilogue's operands and the result, in that order.
+
+        Each has its element type, and its extent along each of its letters.
+        """
+        first, second, result = self.roles
         layouts, dtypes = self.layouts, self.dtypes
         shapes = {"x": self.x, "w": self.w, "y": self.y}
         extents = {role: dict(zip(layouts[role], shapes[role], strict=True)) for role in shapes}
@@ -222,37 +177,28 @@ class Convolution:
         for index, (dtype, axes) in enumerate(self.epilogue.operands if self.epilogue else ()):
             if not set(axes) <= set(layouts[result]):
                 raise Error(f"an operand's axes are {axes!r}; the result has {layouts[result]!r}")
-            buffers[f"epilogue{index}"] = (
-                dtype,
-                {axis: extents[result][axis] for axis in axes},
-            )
+            buffers[f"epilogue{index}"] = (dtype, {axis: extents[result][axis] for axis in axes})
         return buffers | {result: (dtypes[result], extents[result])}
 
-    def _get_attributes(self) -> list[str]:
-        inputs = zip(("input", "weight"), self.dtypes.values(), strict=False)
-        attributes = [f"{name}_unsigned" for name, dtype in inputs if dtype == "ui8"]
-        if self.dynamic:
-            attributes.append(f"typical_x = array<i64: {', '.join(map(str, self.x))}>")
-        return attributes
+    def get_buffer_shapes(self) -> dict[str, Shape]:
+        return {name: tuple(extents.values()) for name, (_, extents) in self.buffers.items()}
 
-    def _format_epilogue(self, types: Mapping[str, str]) -> str:
-        if self.epilogue is None:
-            return ""
-        uses, arguments = (
-            [],
-            [f"%sum: {'i32' if self.dtype in ('i8', 'ui8') else 'f32'}"],
-        )
-        for index, (dtype, axes) in enumerate(self.epilogue.operands):
-            uses.append(f"%epilogue{index}[{axes}] : {types[f'epilogue{index}']}")
-            arguments.append(f"%operand{index}: {_make_signless(dtype)}")
-        operands = f"({', '.join(uses)})" if uses else ""
-        return f"epilogue{operands} {{\n^bb0({', '.join(arguments)}):\n{self.epilogue.body}\n}}"
+    def to_mlir(self) -> str:
+        """A function `conv`, whose buffers are `buffers`."""
+        return _text.format_mlir(self)
+
+    def to_line(self) -> str:
+        """The MIOpenDriver line of the sum, without the epilogue."""
+        return _text.format_line(self)
 
 
-def _make_signless(dtype: str) -> str:
-    return dtype.removeprefix("u")
-
-
-def _format_argument(name: str, type: str, dtype: str) -> str:
-    sign = ", conv.unsigned" if dtype.startswith("u") else ""
-    return f'%{name}: {type} {{conv.name = "{name}"{sign}}}'
+def _get_integers(name: str, values: Any) -> Shape:
+    integers = []
+    for value in values:
+        try:
+            integers.append(operator.index(value))
+        except TypeError:
+            raise TypeError(f"{name} has {value!r:.40}; it takes integers") from None
+        if abs(integers[-1]) > _MAX_EXTENT:
+            raise Error(f"{name} has {value}; the limit is {_MAX_EXTENT}")
+    return tuple(integers)

@@ -8,7 +8,7 @@ from ._native import Error, Handle, check, encode, library
 Platform = Literal["any", "hip", "cuda"]
 
 _PLATFORMS = {"any": 0, "hip": 1, "cuda": 2}
-_DEFAULT_TARGET = "gfx942"
+DEFAULT_TARGET = "gfx942"
 
 
 class Device:
@@ -33,7 +33,7 @@ class Device:
 
     @staticmethod
     @functools.cache
-    def simulate(target: str = _DEFAULT_TARGET) -> "Device":
+    def simulate(target: str = DEFAULT_TARGET) -> "Device":
         """The simulator of an AMD target."""
         handle = Handle(library.convOpenSimulator, library.convCloseDevice, encode(target))
         return Device(handle, None)
@@ -45,7 +45,7 @@ class Device:
         try:
             present = Device.open()
         except Error:
-            return Device.simulate(target or _DEFAULT_TARGET)
+            return Device.simulate(target or DEFAULT_TARGET)
         if target is None:
             return present
         processor, *features = target.split(":")

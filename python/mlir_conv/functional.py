@@ -1,19 +1,21 @@
 """A forward convolution in one call."""
 
 import functools
+from dataclasses import replace
 from typing import Any, cast
 
 from typing_extensions import Unpack
 
 from . import _arrays
+from ._native import Error
 from .compiler import Options, compile
 from .convolution import Convolution, Epilogue, PerAxis
 from .device import Device
 from .program import Program
 
 
-def add_bias(bias_dtype: str, result_dtype: str, axis: str = "k") -> Epilogue:
-    """The epilogue that adds a vector along `axis`, before the sum is narrowed."""
+def add_bias(bias_dtype: str, result_dtype: str) -> Epilogue:
+    """The epilogue that adds a value for each channel, before the sum is narrowed."""
     is_integer = result_dtype == "i32"
     wide = "i32" if is_integer else "f32"
     lines, bias, total = [], "%operand0", "%total"
@@ -25,7 +27,16 @@ def add_bias(bias_dtype: str, result_dtype: str, axis: str = "k") -> Epilogue:
         lines.append(f"%narrow = arith.truncf {total} : {wide} to {result_dtype}")
         total = "%narrow"
     lines.append(f"conv.yield {total} : {result_dtype}")
-    return Epilogue("\n".join(lines), ((bias_dtype, axis),))
+    return Epilogue("\n".join(lines), ((bias_dtype, "k"),))
+
+
+def _attach_bias(problem: Convolution, bias: _arrays.Array) -> Convolution:
+    dtype, extents = problem.buffers["y"]
+    if bias.dtype != dtype and (bias.dtype != "f32" or dtype == "i32"):
+        raise TypeError(f"bias has dtype {bias.dtype}; it must be {dtype}")
+    if bias.shape != (extents["k"],):
+        raise Error(f"bias has shape {bias.shape}; it must be {(extents['k'],)}")
+    return replace(problem, epilogue=add_bias(bias.dtype, dtype))
 
 
 @functools.lru_cache(maxsize=256)
@@ -52,13 +63,6 @@ def conv(
     GPU arrays run where they are, and host arrays on `Device.choose(target)`.
     """
     image, weights = _arrays.view("x", x, stream), _arrays.view("w", w, stream)
-    result_dtype = "i32" if image.dtype in ("i8", "ui8") else image.dtype
-    epilogue = None
-    if bias is not None:
-        bias_dtype = _arrays.view("bias", bias, stream).dtype
-        if bias_dtype != result_dtype and (bias_dtype != "f32" or result_dtype == "i32"):
-            raise TypeError(f"bias has dtype {bias_dtype}; it must be {result_dtype}")
-        epilogue = add_bias(bias_dtype, result_dtype)
     problem = Convolution(
         image.shape,
         weights.shape,
@@ -69,8 +73,9 @@ def conv(
         dilation=dilation,
         groups=groups,
         second_dtype=weights.dtype,
-        epilogue=epilogue,
     )
+    if bias is not None:
+        problem = _attach_bias(problem, _arrays.view("bias", bias, stream))
     device = Device.open(*image.gpu) if image.gpu else Device.choose(options.get("target"))
     program = _load(problem.to_mlir(), device, **cast("dict[str, Any]", options))
     return program(x, w, *(() if bias is None else (bias,)), out=out, stream=stream)

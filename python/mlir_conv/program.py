@@ -90,13 +90,16 @@ class Program:
         if unknown := sizes.keys() - set(self._symbols):
             raise TypeError(f"{min(unknown)!r} is not one of the sizes {self._symbols}")
         for buffer in self.buffers:
-            for extent, size in zip(buffer.shape, shapes.get(buffer.name, ()), strict=False):
+            shape = shapes.get(buffer.name, ())
+            if buffer.dtype and buffer.name in shapes and len(shape) != len(buffer.shape):
+                raise Error(
+                    f"{buffer.name} has shape {shape}; it must have {len(buffer.shape)} axes"
+                )
+            for extent, size in zip(buffer.shape, shape, strict=False):
                 if isinstance(extent, str):
                     sizes.setdefault(extent, size)
         if missing := [name for name in self._symbols if name not in sizes]:
-            raise Error(
-                f"no array gives the sizes {missing}; check the ranks, or pass out= or a keyword"
-            )
+            raise Error(f"no array gives the sizes {missing}; pass out= or a keyword")
         return Launcher(self._handle, self.buffers, [sizes[name] for name in self._symbols])
 
     def __call__(self, *inputs: object, out: object = None, stream: int = 0, **scalars: int) -> Any:

@@ -84,15 +84,54 @@ def test_one_dynamic_kernel_serves_many_sizes():
     program = mlir_conv.compile(Convolution(SMALL.x, SMALL.w, padding=1, dynamic=True)).load()
     w = normal(*SMALL.w)
     for batch, height, width in ((1, 6, 6), (3, 1, 11), (2, 13, 4)):
-        x, y = (
-            normal(batch, 4, height, width),
-            np.empty((batch, 8, height, width), np.float32),
-        )
-        assert_near(program(x, w, out=y), convolve(x, w, padding=1))
+        x = normal(batch, 4, height, width)
+        assert_near(program(x, w), convolve(x, w, padding=1))
+    with pytest.raises(mlir_conv.Error, match=r"y has shape \(2, 8, 12, 4\); it must be"):
+        program(x, w, out=np.empty((2, 8, 12, 4), np.float32))
+
+
+def test_a_launch_checks_dynamic_sizes():
+    w, y = normal(*SMALL.w), normal(2, 8, 4, 4)
+    problem = Convolution(SMALL.x, SMALL.w, direction="backward_data", dynamic=True)
+    program = mlir_conv.compile(problem, algorithm="naive").load()
     with pytest.raises(mlir_conv.Error, match="x and y must agree on axis n"):
-        program(x, w, out=y[:1])
+        program(y, w, out=normal(1, 4, 6, 6))
     with pytest.raises(mlir_conv.Error, match="along axis w, the last window"):
-        program(x[..., :3], w, out=y)
+        program(y, w, out=normal(2, 4, 6, 5))
+    program = mlir_conv.compile(
+        Convolution(SMALL.x, SMALL.w, dynamic=True), algorithm="naive"
+    ).load()
+    with pytest.raises(mlir_conv.Error, match="a filter exceeds its padded input"):
+        program(normal(1, 4, 1, 1), w)
+
+
+def test_a_launch_checks_dynamic_slices():
+    program = mlir_conv.compile(
+        """func.func @f(%x: tensor<?xf32>) -> tensor<4xf32> {
+             %0 = tensor.extract_slice %x[1] [4] [2] : tensor<?xf32> to tensor<4xf32>
+             return %0 : tensor<4xf32>
+           }"""
+    ).load()
+    assert program(np.arange(8, dtype=np.float32)).tolist() == [1, 3, 5, 7]
+    with pytest.raises(mlir_conv.Error, match="a slice or a pad must lie within its buffer"):
+        program(normal(7))
+
+
+def test_an_empty_batch_gives_an_empty_result():
+    assert mlir_conv.conv(normal(0, 4, 6, 6), normal(*SMALL.w)).shape == (0, 8, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("x", "arguments", "message"),
+    [
+        (np.ones(SMALL.x), {}, "x has dtype f64"),
+        (np.ones(SMALL.x, np.float16), {}, "x has dtype f16 and w has dtype f32"),
+        (np.ones(SMALL.x, np.float32), {"padding": "same"}, "padding has 'same'"),
+    ],
+)
+def test_a_wrong_type_is_named(x, arguments, message):
+    with pytest.raises(TypeError, match=message):
+        mlir_conv.conv(x, normal(*SMALL.w), **arguments)
 
 
 def test_package_survives_the_disk(tmp_path):

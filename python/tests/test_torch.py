@@ -174,6 +174,22 @@ def test_what_pytorch_runs_is_counted_with_its_reason():
     }
 
 
+@pytest.mark.filterwarnings("ignore:`torch.jit.trace")
+@torch.no_grad()
+def test_a_trace_keeps_a_convolution_that_was_routed_before():
+    layer, first, second = nn.Conv1d(4, 6, 3), torch.randn(2, 4, 9), torch.randn(2, 4, 9)
+    expected = layer(second)
+    enable(simulate="gfx942")
+    layer(first)
+    assert torch.equal(torch.jit.trace(layer, first, check_trace=False)(second), expected)
+    assert stats().fallbacks == {"torch.jit is tracing": 1}
+
+
+def test_a_wrong_option_raises_at_once():
+    with pytest.raises(mlir_conv.Error, match="algorithm is 'fft'"):
+        enable(algorithm="fft")
+
+
 class Block(nn.Module):
     def __init__(self):
         super().__init__()
@@ -220,6 +236,22 @@ def test_backend_trains(inductor):
 
 
 @pytest.mark.long
+def test_inductor_gets_the_casts_and_the_counters_as_one_op_each(monkeypatch):
+    batch, targets = mlir_conv.torch._rewrite.batch_small_kernels, []
+    monkeypatch.setattr(
+        mlir_conv.torch._rewrite,
+        "batch_small_kernels",
+        lambda graph, nodes: batch(graph, nodes) or targets.extend(n.target for n in graph.nodes),
+    )
+    model, x = Block(), torch.randn(2, 4, 6, 6)
+    with torch.autocast("cpu", torch.float16):
+        expected = model(x)
+        assert_all_near([compile_model(model, inductor=True)(x)], [expected], 3e-3)
+    assert [part[1].num_batches_tracked for part in (model.first, model.second)] == [2, 2]
+    assert {torch.ops.aten._foreach_copy.default, torch.ops.aten._foreach_add.Scalar} < set(targets)
+
+
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("between", "written", "read"),
     [
@@ -230,7 +262,7 @@ def test_backend_trains(inductor):
 )
 @torch.no_grad()
 def test_inductor_hands_on_the_faster_layout(monkeypatch, between, written, read):
-    monkeypatch.setattr(mlir_conv.torch._backend, "_calls", {})
+    monkeypatch.setattr(mlir_conv.torch._op, "_calls", {})
     layouts, get = [], mlir_conv.torch._calls._programs.get
     monkeypatch.setattr(
         mlir_conv.torch._calls._programs,
@@ -257,6 +289,18 @@ def test_backend_takes_symbolic_sizes_and_leaves_other_types():
     model.double()
     assert_all_near([compiled(x.double())], [model(x.double())], 1e-12)
     assert (stats().routed, stats().fallbacks) == (4, {"dtype is torch.float64": 2})
+
+
+@torch.no_grad()
+def test_backend_keeps_a_rounding_and_leaves_what_no_solver_takes():
+    first, second, x = nn.Conv1d(4, 4, 3), nn.Conv1d(4, 4, 1), torch.randn(2, 4, 9)
+
+    def model(x):
+        return second(first(x)).bfloat16().float() + 1
+
+    assert_all_near([compile_model(model, algorithm="gemm")(x)], [model(x)], 1e-5)
+    ((reason, count),) = stats().fallbacks.items()
+    assert (stats().routed, reason[:17], count) == (1, "no solver applies", 1)
 
 
 @pytest.mark.long

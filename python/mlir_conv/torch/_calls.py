@@ -9,8 +9,7 @@ from dataclasses import dataclass, field, replace
 import torch
 from torch import Tensor
 
-from .._native import Error
-from ..compiler import Options, compile
+from ..compiler import Options, check_options, compile
 from ..convolution import Convolution
 from ..device import Device
 from ..program import Program
@@ -55,6 +54,12 @@ class Settings:
     dynamic: bool | None = None
     options: Options = field(default_factory=Options)
 
+    def check(self) -> None:
+        """Raises for a wrong argument, which would else send every call to PyTorch."""
+        check_options(self.options)
+        if self.simulate:
+            Device.simulate(self.simulate)
+
     def get_device(self, place: torch.device) -> Device:
         if place.type == "cuda":
             return Device.open(place.index, "hip" if torch.version.hip else "cuda")
@@ -92,8 +97,9 @@ class _Programs:
         """Once a layer has seen many sizes, the last of them stands for all the rest."""
         if dynamic is False:
             return problem
-        channels = problem.x[problem.layouts["x"].index("c")]
-        seen = self._sizes.setdefault((replace(problem, x=(channels,)), context, dynamic), [])
+        axes = zip(problem.layouts["x"], problem.x, strict=True)
+        layer = replace(problem, x=tuple(size if axis == "c" else 1 for axis, size in axes))
+        seen = self._sizes.setdefault((layer, context, dynamic), [])
         if problem in seen:
             return problem
         if not seen or not seen[-1].dynamic:
@@ -108,7 +114,7 @@ class Call:
     """Runs one operation on tensors with the sizes, strides and types of `tensors`."""
 
     def __init__(self, operation: Operation, tensors: Sequence[Tensor], settings: Settings) -> None:
-        """Raises `Refusal`. Reads no tensor's data."""
+        """Raises `Error` if PyTorch must run it. Reads no tensor's data."""
         self._place = tensors[0].device
         operation.check_types(tensors)
         operation.check_sizes(tensors)
@@ -117,11 +123,8 @@ class Call:
         self._dtype = result.dtype
         problem, sources = describe(operation, tensors, result)
         self._sources = [(each.index, each.needs_copy, each.order) for each in sources]
-        try:
-            program = _programs.get(problem, settings.get_device(self._place), settings)
-            self._launcher = program.bind(problem.get_buffer_shapes())
-        except Error as error:
-            raise Refusal(str(error)) from error
+        program = _programs.get(problem, settings.get_device(self._place), settings)
+        self._launcher = program.bind(problem.get_buffer_shapes())
         self._workspace_bytes = [
             self._launcher.buffer_bytes[each.index]
             for each in program.buffers

@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 from typing_extensions import Unpack
 
-from ..compiler import Options, check_options
+from .._native import Error
+from ..compiler import Options
 from ..functional import add_bias
 from . import _replay
 from ._calls import MAX_CALLS, Call, Settings, counts
@@ -57,7 +58,7 @@ class _Router:
             self._calls.clear()
         try:
             entry = make()
-        except Refusal as refusal:
+        except Error as refusal:
             entry = str(refusal)
         self._calls[key] = entry
         return entry
@@ -118,6 +119,15 @@ class _Router:
         return (calls[0] and calls[0](tensors), calls[1] and calls[1](tensors), grad_bias), steps
 
 
+def _trace(*arguments: Any) -> Tensor:
+    """`torch.jit.trace` records a convolution below `aten.convolution`, so it would miss ours."""
+    counts.fallbacks["torch.jit is tracing"] += 1
+    cudnn = torch.backends.cudnn
+    flags = (cudnn.benchmark, cudnn.deterministic, cudnn.enabled, cudnn.allow_tf32)
+    result: Tensor = aten._convolution.default(*arguments, *flags)
+    return result
+
+
 _registrations = contextlib.ExitStack()
 
 
@@ -135,15 +145,14 @@ def enable(
     """
     if not hasattr(torch.library, "get_kernel"):
         raise RuntimeError(f"PyTorch is {torch.__version__}; routing needs 2.9 or later")
-    check_options(options)
     settings = Settings(simulate, dynamic, options)
-    if simulate:
-        settings.get_device(torch.device("cpu"))
+    settings.check()
     disable()
     for key in ("CPU", "CUDA"):
         router = _Router(key, settings)
         kernels = {"convolution": router.convolution, "convolution_backward": router.backward}
         _replay.register("aten", key, kernels, _registrations)
+    _registrations.callback(_replay.override("aten", "Tracer", {"convolution": _trace})._destroy)
 
 
 def disable() -> None:

@@ -42,7 +42,7 @@ def _sigmoid(emit: Emit, value: str) -> str:
     )
 
 
-# Everything is computed in f32, so a cast between floats does nothing.
+# Everything is computed in f32, so a cast does nothing but perhaps round.
 _CASTS = (torch.ops.prims.convert_element_type.default, aten._to_copy.default)
 _RULES: dict[Any, Callable[..., str]] = {
     **dict.fromkeys(_CASTS, lambda _, value, *__: value),
@@ -198,4 +198,13 @@ class Translation:
         values = [
             self._compute(each, axes) if isinstance(each, Node) else each for each in arguments
         ]
-        return _RULES[node.target](self._emit, *values)
+        result = _RULES[node.target](self._emit, *values)
+        return self._round(node, result) if node.target in _CASTS else result
+
+    def _round(self, cast: Node, value: str) -> str:
+        """Autocast's casts to the sum's type only lose precision; any other is meant to."""
+        dtype = get_value(cast).dtype
+        if dtype in (torch.float32, get_value(self._members[0]).dtype) or cast is self._members[-1]:
+            return value
+        narrow = self._define(f"arith.truncf {value} : f32 to {DTYPES[dtype]}")
+        return self._define(f"arith.extf {narrow} : {DTYPES[dtype]} to f32")

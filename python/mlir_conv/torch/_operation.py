@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch._prims_common import suggest_memory_format
 
+from .._native import Error
 from ..convolution import ROLES, SPATIAL_AXES, Convolution, Direction, Epilogue
 
 DTYPES = {torch.float32: "f32", torch.float16: "f16", torch.bfloat16: "bf16"}
@@ -17,7 +18,7 @@ Result = Literal["output", "grad_input", "grad_weight"]
 Order = tuple[int, ...]
 
 
-class Refusal(Exception):
+class Refusal(Error):
     """Why PyTorch must run a convolution."""
 
 

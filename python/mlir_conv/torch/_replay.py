@@ -96,16 +96,25 @@ def _define_twin(space: str, name: str) -> tuple[str, object]:
     return twin, (None,) * len(schema.returns) if len(schema.returns) > 1 else None
 
 
-def register(
-    space: str, key: str, kernels: Mapping[str, Kernel], lifetime: contextlib.ExitStack
-) -> None:
-    """Makes `kernels` those of the ops of a namespace for a dispatch key, for `lifetime`."""
+def override(
+    space: str, key: str, kernels: Mapping[str, Callable[..., Any]], with_keyset: bool = False
+) -> torch.library.Library:
+    """Makes `kernels` those of the ops of a namespace for a dispatch key."""
     library = torch.library.Library(space, "IMPL")
-    # PyTorch warns only of the first override, and only here can that be filtered.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for name, kernel in kernels.items():
-            library.impl(name, functools.partial(_run_only, kernel), key, with_keyset=True)
+            library.impl(name, kernel, key, with_keyset=with_keyset)
+    return library
+
+
+def register(
+    space: str, key: str, kernels: Mapping[str, Kernel], lifetime: contextlib.ExitStack
+) -> None:
+    """The same for `lifetime`, with their calls repeated natively."""
+    # PyTorch warns only of the first override, and only in Python can that be filtered.
+    plain = {name: functools.partial(_run_only, kernel) for name, kernel in kernels.items()}
+    library = override(space, key, plain, with_keyset=True)
     if not _IS_NATIVE:
         lifetime.callback(library._destroy)
         return
