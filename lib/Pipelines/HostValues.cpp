@@ -311,13 +311,17 @@ void HostValues::evaluateArithmetic(Operation *op) {
 }
 
 void HostValues::evaluateMemRef(Operation *op) {
-  auto bindAllocation = [&](auto alloc) {
-    if (auto sizes = getIntegers(alloc.getMixedSizes());
-        sizes && alloc.getType().getLayout().isIdentity())
-      bind(alloc, View::getDense(alloc, *sizes));
-  };
-  if (auto alloc = dyn_cast<memref::AllocOp>(op))
-    return bindAllocation(alloc);
+  if (isa<memref::AllocOp, gpu::AllocOp>(op)) {
+    auto buffer = cast<TypedValue<MemRefType>>(op->getResult(0));
+    auto dynamic = llvm::filter_to_vector(
+        op->getOperands(), [](Value size) { return size.getType().isIndex(); });
+    if (!buffer.getType().getLayout().isIdentity())
+      return;
+    if (auto sizes = getIntegers(getMixedValues(buffer.getType().getShape(),
+                                                dynamic, op->getContext())))
+      bind(buffer, View::getDense(buffer, *sizes));
+    return;
+  }
   if (auto global = dyn_cast<memref::GetGlobalOp>(op)) {
     ArrayRef<int64_t> shape = global.getType().getShape();
     return bind(global, View::getDense(global, {shape.begin(), shape.end()}));
@@ -366,7 +370,8 @@ void HostValues::evaluateMemRef(Operation *op) {
 }
 
 void HostValues::evaluate(Operation *op) {
-  if (isa_and_present<memref::MemRefDialect>(op->getDialect()))
+  if (isa<gpu::AllocOp>(op) ||
+      isa_and_present<memref::MemRefDialect>(op->getDialect()))
     evaluateMemRef(op);
   else
     evaluateArithmetic(op);

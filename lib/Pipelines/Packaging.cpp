@@ -239,12 +239,13 @@ void FunctionWriter::add(Operation *op) {
         combine(Add, getInteger(check.getArg(), "an asserted condition"), -1),
         check.getMsg());
   // Launches run in order, so there is nothing to wait for.
-  if (isa<memref::DeallocOp, gpu::WaitOp>(op))
+  if (isa<memref::DeallocOp, gpu::DeallocOp, gpu::WaitOp>(op))
     return;
   bool touchesTensors =
       llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
-  if (touchesTensors || (!isMemoryEffectFree(op) && !isa<memref::AllocOp>(op)))
+  if (touchesTensors ||
+      (!isMemoryEffectFree(op) && !isa<memref::AllocOp, gpu::AllocOp>(op)))
     runtime::fail(
         "'", op->getName().getStringRef().str(),
         "' is not a convolution, a linalg op, a view or arithmetic on "

@@ -161,7 +161,7 @@ void Placer::placeAll() {
   SmallVector<Temporary> temporaries;
   for (const auto &[launch, argument, view] : pointers) {
     if (roots.buffers.contains(view.root) ||
-        !view.root.getDefiningOp<memref::AllocOp>())
+        view.root.getDefiningOp<memref::GetGlobalOp>())
       continue;
     auto [entry, isNew] =
         temporaryIndices.insert({view.root, temporaries.size()});

@@ -3,6 +3,12 @@
 // RUN: rm -rf %t && conv-compile %s --target gfx1100 --output %t
 // RUN: %python %S/Inputs/run_sizes.py %t 1,4,8 3,2,16 1,4,7 40,8,8 0,4,8 | FileCheck %s
 
+// So it does in an async op, which launches them all.
+// RUN: sed 's/^  conv.forward/%%t = conv.forward async/' %s > %t.mlir
+// RUN: rm -rf %t && conv-compile %t.mlir --target gfx1100 --output %t
+// RUN: %python %S/Inputs/run_sizes.py %t 3,2,16 1,4,7 | FileCheck %s --check-prefix=ASYNC
+// ASYNC-COUNT-2: conv_implicit_gemm_sum conv_naive conv_wide exact
+
 // The hint, and another size whose rows are as aligned:
 // CHECK:      1,4,8 conv_implicit_gemm_pack conv_implicit_gemm conv_implicit_gemm_sum exact
 // CHECK-NEXT: 3,2,16 conv_implicit_gemm_pack conv_implicit_gemm conv_implicit_gemm_sum exact
