@@ -111,9 +111,12 @@ def make_step(
     if job.contender == "mlir_conv":
         mlir_conv.torch.enable(**options)
     elif job.contender == "inductor":
-        forward = torch.compile(model)
+        forward = torch.compile(model, mode=arguments.compile_mode)
     elif job.contender == "mlir_conv_compile":
-        forward = torch.compile(model, backend=mlir_conv.torch.backend, options=options)
+        backend = functools.partial(
+            mlir_conv.torch.backend, options=options, mode=arguments.compile_mode
+        )
+        forward = torch.compile(model, backend=backend)
 
     @torch.no_grad()
     def infer() -> Sequence[Tensor]:
@@ -309,6 +312,7 @@ def main() -> int:
         parser.add_argument(f"--{name}", nargs="+", choices=list(values), default=list(values))
     parser.add_argument("--profile", action="store_true", help="also add up the GPU's kernels")
     parser.add_argument("--tf32", action="store_true", help="let both sides convolve f32 in TF32")
+    parser.add_argument("--compile-mode", help="torch.compile's mode, for both compilers")
     parser.add_argument("--seconds", type=float, default=3600, help="the time limit")
     parser.add_argument(
         "--jobs",
