@@ -39,6 +39,16 @@ bool Correlation::canFoldPhases() const {
   });
 }
 
+bool Correlation::canFillPhases() const {
+  constexpr int64_t kMostPhases = 16;
+  return countPhases() > 1 && countPhases() <= kMostPhases &&
+         llvm::all_of(llvm::seq(kSpatialRank), [&](int axis) {
+           int64_t stride = movements[axis].stride;
+           return stride == 1 || (filter.extents[getSpatialDim(axis)] == 1 &&
+                                  getPhases(axis) == stride);
+         });
+}
+
 bool Correlation::canFormBand() const {
   return movements.back().dilation == 1 &&
          (!isTransposed || movements.back().stride == 1);

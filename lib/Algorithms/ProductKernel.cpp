@@ -106,7 +106,7 @@ void ProductKernel::planStores() {
   }
   if (config.exchange) {
     constexpr int64_t kLeastBudgetBytes = 16384;
-    isEpilogueEarly = product.getLayers() == 1 && !splitSum &&
+    isEpilogueEarly = product.getLayers() == 1 && !splitSum && !config.fill &&
                       readsOnlyChannels(correlation.output) && storedBytes <= 4;
     int64_t loopBytes =
         (getSlotBytes(Filter) + getSlotBytes(Image)) * config.stages;
@@ -130,6 +130,8 @@ std::optional<StringRef> ProductKernel::whyUnsuited() const {
     return "layers need the exchange, which adds them";
   if (config.fold && !correlation.canFoldPhases())
     return "phases cannot be folded where stride and dilation both exceed 1";
+  if (config.fill && config.split > 1)
+    return "a split's sum cannot fill phases";
   if (config.patch.slide &&
       (!holdsOperands || !hasChannelPatch(correlation, config)))
     return "sliding needs a patch of channels, and a matrix unit that reads "
@@ -249,6 +251,31 @@ Value ProductKernel::emitLoop(Kernel &kernel, const Cursor &start,
   return kernel.scale(product.finish(kernel, sums, steps), 1 / (scale * scale));
 }
 
+void ProductKernel::storePhases(Kernel &kernel, const Output &output,
+                                Value sums, ResultLocator locate) const {
+  if (!config.fill)
+    return storeSums(kernel, output, sums, locate);
+  // The sums stay first along their first axis, and zeros follow them.
+  int64_t extent = Kernel::getShape(sums)[0];
+  SmallVector<double> matrix(correlation.countPhases() * extent * extent);
+  for (int64_t position = 0; position < extent; ++position)
+    matrix[position * (extent + 1)] = 1;
+  storeSums(kernel, output, kernel.transform(sums, 0, matrix),
+            [&](ArrayRef<Index> at) {
+              SmallVector<Index> own(at);
+              own[0] = at[0] % extent;
+              ResultPlace place = locate(own);
+              Index phase = at[0] / extent;
+              for (auto [axis, slide] : llvm::enumerate(operands.slides)) {
+                place.point[getSpatialDim(static_cast<int>(axis))] +=
+                    (slide.resultOrigin + phase) % slide.resultStep -
+                    slide.resultOrigin;
+                phase = phase / slide.resultStep;
+              }
+              return place;
+            });
+}
+
 void ProductKernel::emitMain(Kernel &kernel) const {
   // Workgroups that read the same lines of the image are neighbours.
   const Tensor &image = correlation.image;
@@ -286,7 +313,7 @@ void ProductKernel::emitMain(Kernel &kernel) const {
     return getPlace({rows[Filter], reorder(rows[Image])});
   };
   if (!config.exchange) {
-    storeSums(kernel, output, sums, locateSum);
+    storePhases(kernel, output, sums, locateSum);
     return;
   }
   if (isEpilogueEarly) {
@@ -300,7 +327,7 @@ void ProductKernel::emitMain(Kernel &kernel) const {
   };
   exchange.emit(
       kernel, sums, reorderEarly, [&](Value layers, Exchange::Rows getRows) {
-        storeSums(
+        storePhases(
             kernel, output, kernel.sum(layers, 0), [&](ArrayRef<Index> at) {
               SmallVector<Index> conditions;
               auto [row, column] = getRows(at, conditions);

@@ -7,6 +7,7 @@
 #ifndef CONV_LIB_ALGORITHMS_PRODUCTKERNEL_H
 #define CONV_LIB_ALGORITHMS_PRODUCTKERNEL_H
 
+#include "Epilogue.h"
 #include "Exchange.h"
 #include "ProductOperands.h"
 #include "SplitSum.h"
@@ -47,6 +48,9 @@ private:
   int64_t getBlock() const { return getChain().block * config.prefetch; }
   Value emitLoop(Kernel &kernel, const Cursor &start, const Index &firstRow,
                  const Index &gridPhase, bool isRetry) const;
+  /// Stores a tile of sums, and with `fill` the phases that have no tap.
+  void storePhases(Kernel &kernel, const Output &output, Value sums,
+                   ResultLocator locate) const;
   void emitMain(Kernel &kernel) const;
 
   const ProductOperands &operands;

@@ -22,6 +22,7 @@ Parameters ProductConfig::getParameters() {
                       ArrayRef(kPackedAxes).drop_back()},
                      {"pack_image", &pack[Image], Unpacked, 0, 0, kPackedAxes},
                      {"fold", &fold, 0, 0, kSpatialRank},
+                     {"fill", &fill, 0, 0, 1},
                      {"band", &band, 1, 1, 64},
                      {"window", &patch.window, 0, 0, kSpatialRank},
                      {"box_width", &patch.boxWidth, 0, 0, 4096},
@@ -34,6 +35,7 @@ OperandChoice::OperandChoice(const Correlation &correlation,
                              const ProductConfig &config)
     : productIndex(precision.productIndex), pack(config.pack),
       phasing{config.fold, /*isExact=*/config.patch.window == 0, config.band} {
+  phasing.fills = config.fill;
   if (!hasChannelPatch(correlation, config))
     return;
   if (llvm::is_contained(pack, PackChannel))
@@ -74,11 +76,13 @@ ProductOperands::ProductOperands(const Problem &problem, Correlation given,
                                     : correlation.getNeededImageBytes());
   }
 
-  int64_t phases = correlation.countPhases() * phasing.band;
+  int64_t phases = phasing.fills ? 1 : correlation.countPhases() * phasing.band;
   rowPhases = correlation.countPhases(phasing.foldedAxes) * phasing.band;
   gridPhases = phases / rowPhases;
   slides = correlation.getSlides(
-      phasing, problem.getIndexContext().makeVariable({.max = phases - 1}));
+      phasing, phasing.fills ? Index()
+                             : problem.getIndexContext().makeVariable(
+                                   {.max = phases - 1}));
   if (phasing.isExact)
     for (int axis = 0; axis < kSpatialRank - phasing.foldedAxes; ++axis)
       if (!slides[axis].taps.isConstant() && correlation.getPhases(axis) > 1)

@@ -28,6 +28,8 @@ struct ProductConfig {
   std::array<int, 2> pack = {Unpacked, Unpacked};
   /// The last axes whose phases, in strided backward data, count as rows.
   int fold = 0;
+  /// Whether the one phase that has a tap also stores those that have none.
+  int fill = 0;
   /// The adjacent outputs that count as rows.
   int band = 1;
   /// With a window, `shape.depth` counts the channels of a step, except in

@@ -27,6 +27,11 @@ CheckedProduct::get(const Problem &problem, const Correlation &correlation,
     return llvm::createStringError(
         "a band needs adjacent taps and adjacent outputs along the width, and "
         "does not serve backward weights");
+  if (config.fill &&
+      (!correlation.canFillPhases() || config.fold || config.band > 1))
+    return llvm::createStringError(
+        "filling needs backward data with 2 to 16 phases, one tap along each "
+        "strided axis, and no fold or band");
   CheckedProduct checked;
   checked.operands = std::make_unique<ProductOperands>(
       problem, correlation, *precision,
@@ -59,8 +64,8 @@ private:
   double evaluate(ProductConfig &config);
   SmallVector<std::array<int, 2>> getPackings(const Precision &precision) const;
   SmallVector<int> getBoxWidths(const ProductConfig &config);
-  /// The phases that may count as rows: each a fold and a band.
-  SmallVector<std::pair<int, int>> getFoldings(const Product &product) const;
+  /// The ways to go through phases and bands.
+  SmallVector<Phasing> getPhasings(const Product &product) const;
   void seedShapes(ProductConfig config, Visit visit);
   void seedSweeps(ProductConfig config, Visit visit);
   bool move(const ProductConfig &config, int kind, Visit visit);
@@ -411,25 +416,27 @@ bool ProductSearch::move(const ProductConfig &config, int kind, Visit visit) {
   }
 }
 
-SmallVector<std::pair<int, int>>
-ProductSearch::getFoldings(const Product &product) const {
+SmallVector<Phasing> ProductSearch::getPhasings(const Product &product) const {
   // Folding multiplies zeros. That is free while the rows are too few anyway,
   // and along the width it can be worth it to store whole lines.
   constexpr int64_t kMostFoldedRows = 128;
   int64_t rows = correlation.getRows().typical();
-  SmallVector<std::pair<int, int>> foldings{{0, 1}};
-  if (correlation.countPhases() > 1 && correlation.canFoldPhases()) {
+  SmallVector<Phasing> phasings(1);
+  if (correlation.canFillPhases()) {
+    phasings.push_back({.fills = true});
+  } else if (correlation.countPhases() > 1 && correlation.canFoldPhases()) {
     if (rows * correlation.countPhases() <= kMostFoldedRows)
-      foldings.emplace_back(kSpatialRank, 1);
+      phasings.push_back({.foldedAxes = kSpatialRank});
     else if (correlation.countPhases(1) > 1 &&
              correlation.getResult().getOrder()[0] == Width)
-      foldings.emplace_back(1, 1);
+      phasings.push_back({.foldedAxes = 1});
   }
   if (usePatches && !correlation.sumsPositions && correlation.canFormBand() &&
       product.unit != Unit::WGMMA && rows > 0 && rows <= 8 &&
       correlation.filter.extents[Width] != 1)
-    foldings.emplace_back(0, llvm::bit_floor<uint64_t>(16 / rows));
-  return foldings;
+    phasings.push_back(
+        {.band = static_cast<int>(llvm::bit_floor<uint64_t>(16 / rows))});
+  return phasings;
 }
 
 void ProductSearch::run() {
@@ -457,8 +464,10 @@ void ProductSearch::run() {
     }
     for (std::array<int, 2> pack : getPackings(precision)) {
       config.pack = pack;
-      for (std::pair folding : getFoldings(*precision.product)) {
-        std::tie(config.fold, config.band) = folding;
+      for (Phasing phasing : getPhasings(*precision.product)) {
+        config.fold = phasing.foldedAxes;
+        config.fill = phasing.fills;
+        config.band = phasing.band;
         // A patch of one axis is for filters too large for a patch of two.
         for (int window : {2, 1, 0}) {
           if ((window > 0) != usePatches ||

@@ -106,6 +106,20 @@ LaunchWork ProductKernel::getMainWork() const {
       static_cast<double>(product.getRows(Filter) * product.getRows(Image));
   work.once =
       config.exchange ? exchange.getEffort(target) : getDirectStoreEffort();
+  if (config.fill) {
+    // Phases that are neighbours in memory leave in one access.
+    const Tensor &result = correlation.getResult();
+    int64_t together = result.strides[Width] == 1
+                           ? std::gcd(result.extents[Width].getDivisor(),
+                                      correlation.getPhases(2))
+                           : 1;
+    int64_t stores = correlation.countPhases() / together;
+    work.once.add({.laneInstructions = work.once.laneAccesses * 3,
+                   .laneAccesses = work.once.laneAccesses,
+                   .cacheLines = work.once.cacheLines,
+                   .l2Bytes = work.once.l2Bytes},
+                  static_cast<double>(stores - 1));
+  }
   work.once +=
       {.laneInstructions =
            (kSetUpInstructions + static_cast<double>(sums)) * threads +

@@ -299,3 +299,21 @@ func.func @too_many_registers(%x: memref<2x16x16x32xf16>, %w: memref<64x3x3x32xf
       {target = "gfx942", plan = #conv.plan<algorithm = implicit_gemm, solver = "implicit-gemm", config = "unit=mfma,type=f16,tiles_m=16,tiles_n=16">}
   return
 }
+
+// -----
+
+func.func @fill_with_two_taps(%y: memref<2x4x8xf32>, %w: memref<8x2x8xf32>, %x: memref<2x8x8xf32>) {
+  // expected-error @below {{filling needs backward data with 2 to 16 phases, one tap along each strided axis}}
+  conv.backward_data ins(%y, %w : memref<2x4x8xf32>, memref<8x2x8xf32>) outs(%x : memref<2x8x8xf32>) layout = nwc
+      strides = [2] {target = "gfx942", plan = #conv.plan<algorithm = gemm, solver = "gemm", config = "teams_n=4,fill=1">}
+  return
+}
+
+// -----
+
+func.func @fill_with_a_split(%y: memref<2x4x8xf32>, %w: memref<8x1x8xf32>, %x: memref<2x8x8xf32>) {
+  // expected-error @below {{a split's sum cannot fill phases}}
+  conv.backward_data ins(%y, %w : memref<2x4x8xf32>, memref<8x1x8xf32>) outs(%x : memref<2x8x8xf32>) layout = nwc
+      strides = [2] {target = "gfx942", plan = #conv.plan<algorithm = gemm, solver = "gemm", config = "teams_n=4,fill=1,split=2">}
+  return
+}

@@ -47,6 +47,9 @@ struct Phasing {
   int band = 1;
   /// A row of taps is padded with zeros to a multiple of this.
   int tapGranule = 1;
+  /// Only the first phase has a tap, so only that is computed, and the others
+  /// are stored with it.
+  bool fills = false;
 
   bool operator==(const Phasing &) const = default;
 };
@@ -93,6 +96,7 @@ struct Correlation {
   /// The phases along the last `axes` axes.
   int64_t countPhases(int axes = kSpatialRank) const;
   bool canFoldPhases() const;
+  bool canFillPhases() const;
   /// Whether a `Phasing` can have a band.
   bool canFormBand() const;
   /// The traversal for one of `countPhases()` phases, times the band.

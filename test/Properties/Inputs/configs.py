@@ -24,12 +24,14 @@ TYPES = {"convfp16": "f16", "convbfp16": "bf16", "conv": "bf16", "convint8": "i8
 def draw(feature, pick):
     target = pick(sys.argv[3:])
     command = pick(["convfp16", "convfp16", "convbfp16", "conv", "convint8"])
-    direction = {"sweep": 4, "prefetch": pick([1, 2, 4])}.get(feature, pick([1, 1, 2]))
+    direction = {"sweep": 4, "prefetch": pick([1, 2, 4]), "fill": 2}.get(feature, pick([1, 1, 2]))
     groups, height, width = pick([1, 1, 3]), pick([1, 2, 3]), pick([2, 3, 3, 5, 7])
     sizes = {"n": pick([1, 2, 5]), "g": groups, "H": pick([5, 8, 13]), "W": pick([14, 19, 32])}
     sizes |= {"c": groups * pick([1, 3, 4, 16, 40]), "k": groups * pick([1, 3, 4, 16, 24])}
     sizes |= {"y": height, "x": width, "p": pick([0, 1]), "q": pick([0, 1, 3]), "F": direction}
     sizes |= {flag: pick([1, 1, 1, 2]) for flag in "uvlj"}
+    if feature == "fill":
+        sizes |= {"y": 1, "u": pick([2, 3])} | pick([{"v": 1}, {"x": 1, "v": pick([2, 3])}])
     line = [command, *(word for flag, size in sizes.items() for word in (f"-{flag}", str(size)))]
     for tensor in ("in", "fil", "out"):
         line += [f"--{tensor}_layout", pick(["NCHW", "NHWC"])]
@@ -48,6 +50,8 @@ def draw(feature, pick):
     elif feature == "sweep":
         outputs = width * (height if config["window"] == 2 else 1)
         config |= {"tiles_n": outputs * pick([1, 1, 2]), "depth": pick([64, 96, 128])}
+    elif feature == "fill":
+        config |= {"fill": 1, "fold": 0, "split": 1, "window": pick([0, 0, 1]), "depth": 32}
     else:
         config |= {"window": 0, "depth": pick([32, 64]), "prefetch": pick([2, 3, 4])}
     if target == "sm_90" and feature == "prefetch" and command != "convint8":
@@ -69,7 +73,7 @@ def draw(feature, pick):
 
 
 generator = random.Random(int(sys.argv[1]))
-for feature in ("band", "slide", "sweep", "prefetch"):
+for feature in ("band", "slide", "sweep", "fill", "prefetch"):
     verified = 0
     for _ in range(20 * int(sys.argv[2])):
         command = draw(feature, generator.choice)
