@@ -250,7 +250,13 @@ static FailureOr<KernelCode> runBackEnd(gpu::GPUModuleOp op, bool asAssembly) {
   if (!module)
     return failure();
 
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine(*target);
+  // Setting a machine up costs as much as a small kernel, so a thread keeps its
+  // last one, unless that has met an error.
+  thread_local std::pair<std::string, std::unique_ptr<llvm::TargetMachine>>
+      spare;
+  auto [spareId, machine] = std::exchange(spare, {});
+  if (spareId != target->getId())
+    machine = createMachine(*target);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
   if (llvm::raw_string_ostream stream(errors);
@@ -278,6 +284,7 @@ static FailureOr<KernelCode> runBackEnd(gpu::GPUModuleOp op, bool asAssembly) {
            target->isAMD() && !asAssembly ? ObjectFile : AssemblyFile);
   if (!errors.empty())
     return emitError(op.getLoc(), errors);
+  spare = {target->getId(), std::move(machine)};
   if (target->isAMD() && !asAssembly)
     if (llvm::Error error = readUsage(code.object).moveInto(code.usage))
       return emitError(op.getLoc(), llvm::toString(std::move(error)));
