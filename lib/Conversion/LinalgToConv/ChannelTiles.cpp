@@ -187,8 +187,10 @@ static LogicalResult hoistOverPad(linalg::UnPackOp op, tensor::PadOp pad,
         !(isZeroInteger(low[axis]) && isZeroInteger(high[axis]) &&
           !pad.getSourceType().isDynamicDim(axis)))
       return failure();
-  if (!fill || fill.getParentRegion() == &pad.getRegion())
+  if (!fill)
     return failure();
+  if (fill.getParentRegion() == &pad.getRegion())
+    fill = rewriter.clone(*fill.getDefiningOp())->getResult(0);
   rewriter.replaceOpWithNewOp<tensor::PadOp>(
       op, op.getDestType(),
       createUnpack(rewriter, pad.getSource(), op.getInnerDimsPos(),

@@ -88,9 +88,9 @@ func.func @one_tile_of_inputs(%arg0: tensor<1x4x8x8xf32>, %arg1: tensor<8x4x3x3x
 //       CHECK:   conv.forward {{.*}} pad_low = [1] groups = 6
 //       CHECK:   linalg.pack
 func.func @arguments_are_tiled(%x: tensor<2x3x7x2xf32>, %w: tensor<3x2x2xf32>) -> tensor<2x3x7x2xf32> {
-  %zero = arith.constant 0.0 : f32
   %padded = tensor.pad %x low[0, 0, 1, 0] high[0, 0, 0, 0] {
   ^bb0(%n: index, %g: index, %o: index, %t: index):
+    %zero = arith.constant 0.0 : f32
     tensor.yield %zero : f32
   } : tensor<2x3x7x2xf32> to tensor<2x3x8x2xf32>
   %init = arith.constant dense<0.0> : tensor<2x3x7x2xf32>
