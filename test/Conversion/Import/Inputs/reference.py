@@ -23,8 +23,8 @@ PIPELINE = f"""builtin.module(
   transform-interpreter,
   one-shot-bufferize{{bufferize-function-boundaries
                      function-boundary-type-conversion=identity-layout-map}},
-  convert-linalg-to-loops, memref-expand, expand-strided-metadata, lower-affine, convert-scf-to-cf, arith-expand,
-  math-expand-ops{{ops=rsqrt}}, convert-math-to-libm, convert-to-llvm,
+  convert-linalg-to-loops, memref-expand, expand-strided-metadata, lower-affine, convert-scf-to-cf,
+  arith-expand, math-expand-ops{{ops=rsqrt}}, convert-math-to-libm, convert-to-llvm,
   reconcile-unrealized-casts)"""
 
 
