@@ -11,7 +11,7 @@ using namespace mlir::conv;
 
 Feed::Feed(const Tensor &tensor, const TileProduct &product,
            const Target &target, MutableArrayRef<Spread::Axis> axes,
-           int lineAxis, const LdsLayout &layout, bool isScattered)
+           int lineAxis, const LdsLayout &layout, bool needsRegisters)
     : tensor(&tensor), precision(&product.getPrecision()), layout(layout),
       lineAxis(lineAxis), threads(product.getThreads()) {
   int64_t widest = kWidestAccessBytes / precision->getBytes();
@@ -26,8 +26,9 @@ Feed::Feed(const Tensor &tensor, const TileProduct &product,
   }
   spread = Spread(axes, threads, tensor.getElementBytes(), target.waveSize);
   isCopied =
-      target.hasAsyncCopy && !isScattered && precision->takesAsIs(tensor) &&
-      !tensor.zeroPoint && spread.getFastestAxis() == packedAxis &&
+      target.hasAsyncCopy && !needsRegisters && precision->takesAsIs(tensor) &&
+      !tensor.zeroPoint && spread.getSpacing() == 1 &&
+      spread.getFastestAxis() == packedAxis &&
       std::min(spread.getVector(), layout.line) * precision->getBytes() >= 4;
 }
 
@@ -71,12 +72,19 @@ Effort Feed::getStepEffort(const Target &target, int64_t masks) const {
       static_cast<double>(countMaskedAccesses() * threads * (1 + 3 * masks));
   if (isCopied)
     return effort;
-  bool isRepacked = size < 4 && (spread.getFastestAxis() != lineAxis ||
-                                 spread.getVector() == 1);
+  bool isRepacked =
+      size < 4 && (spread.getFastestAxis() != lineAxis ||
+                   spread.getVector() == 1 || spread.getSpacing() > 1);
   effort.laneInstructions +=
       elements * (precision->parts / perWrite + (isRepacked ? 0.6 : 0) +
                   precision->getConversionCost(*tensor));
   return effort;
+}
+
+Shape Feed::getShape() const {
+  Shape shape = spread.getShape();
+  shape.push_back(spread.getSpacing());
+  return shape;
 }
 
 Access Feed::locatePart(Kernel &kernel, ArrayRef<Index> position, int part,
@@ -84,7 +92,7 @@ Access Feed::locatePart(Kernel &kernel, ArrayRef<Index> position, int part,
   SmallVector<Index> conditions;
   Access access =
       locate(spread.locate(kernel.getThread(), position, conditions));
-  access.offset += tensor->partStride * part;
+  access.offset += tensor->partStride * part + position.back();
   access.conditions.append(conditions);
   return access;
 }
@@ -92,7 +100,7 @@ Access Feed::locatePart(Kernel &kernel, ArrayRef<Index> position, int part,
 Tiles Feed::fetch(Kernel &kernel, Locator locate) const {
   Tiles tiles;
   for (int part = 0; part < tensor->parts && !isCopied; ++part)
-    tiles.push_back(kernel.load(*tensor, spread.getShape(), [&](auto position) {
+    tiles.push_back(kernel.load(*tensor, getShape(), [&](auto position) {
       return locatePart(kernel, position, part, locate);
     }));
   return tiles;
@@ -112,21 +120,20 @@ void Feed::stage(Kernel &kernel, ValueRange &fetched, Locator locate,
   }
   OpBuilder &builder = kernel.getBuilder();
   for (int part = 0; part < precision->parts; ++part) {
-    Value destination =
-        kernel.makeView(buffer, spread.getShape(), [&](auto position) {
-          Access access{slot * getSlotElements() + part * layout.elements};
-          access.offset += place(
-              spread.locate(kernel.getThread(), position, access.conditions));
-          return access;
-        });
+    Value destination = kernel.makeView(buffer, getShape(), [&](auto position) {
+      Access access{slot * getSlotElements() + part * layout.elements,
+                    {0 - position.back()}};
+      access.offset +=
+          place(spread.locate(kernel.getThread(), position, access.conditions));
+      return access;
+    });
     if (!isCopied) {
       tile::StoreOp::create(builder, kernel.getLoc(), parts[part], destination);
       continue;
     }
-    Value source =
-        kernel.makeView(*tensor, spread.getShape(), [&](auto position) {
-          return locatePart(kernel, position, part, locate);
-        });
+    Value source = kernel.makeView(*tensor, getShape(), [&](auto position) {
+      return locatePart(kernel, position, part, locate);
+    });
     tile::CopyOp::create(builder, kernel.getLoc(), source, destination);
   }
 }

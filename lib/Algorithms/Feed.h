@@ -21,10 +21,11 @@ public:
 
   Feed() = default;
   /// The axis that runs along the lines of `layout` is `lineAxis`.
-  /// `isScattered` says that its neighbours are not neighbours in LDS.
+  /// `needsRegisters` rules out a copy, as where neighbours along that axis are
+  /// not neighbours in LDS.
   Feed(const Tensor &tensor, const TileProduct &product, const Target &target,
        MutableArrayRef<Spread::Axis> axes, int lineAxis,
-       const LdsLayout &layout, bool isScattered = false);
+       const LdsLayout &layout, bool needsRegisters = false);
 
   const LdsLayout &getLayout() const { return layout; }
   const Spread &getSpread() const { return spread; }
@@ -48,6 +49,8 @@ public:
              const Index &slot, Place place, double scale = 1) const;
 
 private:
+  /// The spread's shape, and a last axis for what is loaded between elements.
+  Shape getShape() const;
   Access locatePart(Kernel &kernel, ArrayRef<Index> position, int part,
                     Locator locate) const;
   /// The accesses of a lane that need conditions of their own.

@@ -53,7 +53,8 @@ public:
   Index placeImage(ArrayRef<Index> at) const override {
     return imageFeed.getLayout().getOffset(at[0], at[1]);
   }
-  Access readImage(const Index &column, const Index &k) const override {
+  Access readImage(const Cursor &, const Index &column,
+                   const Index &k) const override {
     return {placeImage({column, k})};
   }
 
@@ -80,7 +81,7 @@ GatherTiling::GatherTiling(const Correlation &correlation, const Slides &slides,
   Digit channel{Channel, correlation.getChannels()};
   auto along = [&](const Tensor &tensor, const Digit &other, bool isFirst,
                    Digit (Tiling::*spatial)(int) const) {
-    return Run::along(
+    return (&tensor == &correlation.image ? Run::alongLoads : Run::along)(
         tensor,
         merge(other, isFirst, [&](int axis) { return (this->*spatial)(axis); }),
         target);

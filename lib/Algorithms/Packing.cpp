@@ -1,4 +1,4 @@
-//===- Packing.cpp - Rewrites operands into the workspace -----------------===//
+//===- Packing.cpp - Rewrites tensors through the workspace ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -13,66 +13,93 @@ using namespace mlir::conv;
 
 static constexpr int kThreads = 128;
 
-void Packing::add(Tensor &tensor, Dim inner, int64_t block, bool isOuterNext,
-                  Workspace &workspace) {
-  Copy &copy = (tensor.isConstant ? constantCopies : copies).emplace_back();
-  copy.source = tensor;
-  copy.inner = inner;
+Packing::Copy::Copy(const Tensor &source, const Tensor &destination, Dim inner,
+                    int64_t innerVector, const Target &target)
+    : source(source), destination(destination), inner(inner),
+      innerVector(innerVector),
+      innerBlocks(ceilDiv(destination.extents[inner], innerVector)) {
   SmallVector<Digit> digits;
-  for (Dim dim : tensor.getOrder()) {
+  Index restElements = 1;
+  for (Dim dim : source.getOrder()) {
     if (dim != inner) {
-      copy.rest.push_back(dim);
-      digits.push_back({dim, tensor.extents[dim]});
+      rest.push_back(dim);
+      digits.push_back({dim, source.extents[dim]});
+      restElements *= source.extents[dim];
     }
   }
-  Run alongRest = Run::along(tensor, digits, problem.target);
+  Run alongRest = Run::along(source, digits, target);
   Run alongInner =
-      Run::along(tensor, Digit{inner, tensor.extents[inner]}, problem.target);
+      Run::along(source, Digit{inner, source.extents[inner]}, target);
 
+  // Small tensors are better spread over many lanes than read in wide pieces.
+  restVector = alongRest.vector;
+  int64_t fullGrid = int64_t{target.computeUnits} * kThreads * 2;
+  while (restVector > 1 &&
+         innerBlocks.typical() * restElements.typical() < fullGrid * restVector)
+    restVector /= 2;
+  loads = innerVector / std::min(alongInner.vector, innerVector);
+  // Adjacent lanes write a whole sector, or more if their reads stay long.
+  int64_t mostLanes = restVector > 2 || target.sectorBytes > 32 ? 4 : 2;
+  int64_t block = destination.channelBlock;
+  innerLanes = alongInner.stride < alongRest.stride
+                   ? innerBlocks
+                   : getPowerOf2Divisor(block ? block / innerVector
+                                              : innerBlocks.getDivisor(),
+                                        mostLanes);
+  restBlocks = ceilDiv(restElements, restVector);
+  blocks = innerBlocks * restBlocks;
+}
+
+/// The elements of `size` that a lane writes along an axis.
+static int64_t getVector(const Index &extent, int64_t size) {
+  return std::min(kWidestAccessBytes / size,
+                  static_cast<int64_t>(llvm::PowerOf2Ceil(extent.typical())));
+}
+
+void Packing::add(Tensor &tensor, Dim inner, int64_t block, bool isOuterNext,
+                  Workspace &workspace) {
+  Tensor source = tensor;
+  std::array<Dim, kRank> order = tensor.getOrder();
+  auto moveForward = [&](Dim dim, int place) {
+    auto *found = llvm::find(order, dim);
+    std::rotate(order.begin() + place, found, found + 1);
+  };
+  moveForward(inner, 0);
+  if (isOuterNext)
+    moveForward(Outer, 1);
   Index &extent = tensor.extents[inner];
-  copy.innerVector = std::min<int64_t>(
-      {kWidestAccessBytes / precision.getBytes(), block ? block : INT64_MAX,
-       static_cast<int64_t>(llvm::PowerOf2Ceil(extent.typical()))});
-  int64_t granule = block ? block : copy.innerVector;
+  int64_t vector = std::min(getVector(extent, precision.getBytes()),
+                            block ? block : INT64_MAX);
+  int64_t granule = block ? block : vector;
   extent = ceilDiv(extent, granule) * granule;
   tensor.elementType = precision.type;
   tensor.parts = precision.parts;
   tensor.channelBlock = block;
-  SmallVector<Dim> order{inner};
-  order.append(copy.rest);
-  if (isOuterNext)
-    std::rotate(order.begin() + 1, llvm::find(order, Outer),
-                llvm::find(order, Outer) + 1);
   tensor.partStride = workspace.place(tensor, order, tensor.parts);
-  copy.packed = tensor;
+  (tensor.isConstant ? constantCopies : copies)
+      .emplace_back(source, tensor, inner, vector, problem.target);
+}
 
-  // Small tensors are better spread over many lanes than read in wide pieces.
-  Index innerBlocks = extent / copy.innerVector;
-  Index rest = 1;
-  for (const Digit &digit : digits)
-    rest *= digit.count;
-  copy.restVector = alongRest.vector;
-  int64_t fullGrid = int64_t{problem.target.computeUnits} * kThreads * 2;
-  while (copy.restVector > 1 &&
-         innerBlocks.typical() * rest.typical() < fullGrid * copy.restVector)
-    copy.restVector /= 2;
-  copy.loads = copy.innerVector / std::min(alongInner.vector, copy.innerVector);
-  // Adjacent lanes write a whole sector, or more if their reads stay long.
-  int64_t mostLanes =
-      copy.restVector > 2 || problem.target.sectorBytes > 32 ? 4 : 2;
-  copy.innerLanes =
-      alongInner.stride < alongRest.stride
-          ? innerBlocks
-          : getPowerOf2Divisor(granule / copy.innerVector *
-                                   (block ? 1 : innerBlocks.getDivisor()),
-                               mostLanes);
-  copy.restBlocks = ceilDiv(rest, copy.restVector);
-  copy.blocks = innerBlocks * copy.restBlocks;
+void Packing::addResult(Tensor &result, Workspace &workspace) {
+  Tensor destination = result;
+  Dim inner = result.getOrder()[0];
+  std::array<Dim, kRank> order = kDims;
+  std::ranges::reverse(order);
+  workspace.place(result, order, 1);
+  resultCopy.emplace_back(
+      result, destination, inner,
+      getVector(result.extents[inner], result.getElementBytes()),
+      problem.target);
 }
 
 void Packing::addWork(Work &work) const {
   if (!copies.empty())
     work.launches.push_back(getWork(copies));
+}
+
+void Packing::addResultWork(Work &work) const {
+  if (!resultCopy.empty())
+    work.launches.push_back(getWork(resultCopy));
 }
 
 /// The same workgroups make every copy.
@@ -95,22 +122,25 @@ LaunchWork Packing::getWork(ArrayRef<Copy> some) const {
     double lanes = static_cast<double>(copy.blocks.typical()) /
                    static_cast<double>(std::max<int64_t>(work.workgroups, 1));
     auto elements = static_cast<double>(copy.innerVector * copy.restVector);
+    int parts = copy.destination.parts;
     double accesses =
-        lanes *
-        static_cast<double>(copy.loads + copy.restVector * precision.parts);
-    double bytes = lanes * elements *
-                   static_cast<double>(copy.source.getElementBytes() +
-                                       precision.getBytes() * precision.parts);
-    work.once += {.laneInstructions =
-                      60 * kThreads + accesses * 3 +
-                      lanes * elements *
-                          (0.6 + precision.getConversionCost(copy.source)),
+        lanes * static_cast<double>(copy.loads + copy.restVector * parts);
+    double bytes =
+        lanes * elements *
+        static_cast<double>(copy.source.getElementBytes() +
+                            copy.destination.getElementBytes() * parts);
+    double conversion =
+        converts(copy) ? precision.getConversionCost(copy.source) : 0;
+    work.once += {.laneInstructions = 60 * kThreads + accesses * 3 +
+                                      lanes * elements * (0.6 + conversion),
                   .laneAccesses = accesses,
                   .cacheLines = bytes / 48,
                   .l2Bytes = bytes,
                   .roundTrips = 1};
-    work.memoryBytes += copy.source.getBytes();
-    work.workspaceBytes += copy.packed.getBytes();
+    for (const Tensor *tensor : {&copy.source, &copy.destination})
+      (tensor->buffer == problem.workspace.buffer ? work.workspaceBytes
+                                                  : work.memoryBytes) +=
+          tensor->getBytes();
   }
   return work;
 }
@@ -119,7 +149,6 @@ void Packing::emit(Kernel &kernel, const Copy &copy) const {
   Index workgroups = countWorkgroups(copy);
   Index number =
       kernel.getLocalWorkgroup(workgroups) * kThreads + kernel.getThread();
-  Index innerBlocks = copy.packed.extents[copy.inner] / copy.innerVector;
   // The slowest axis of the source stays slowest, so that its slices are read
   // and written while they are in the caches.
   SmallVector<Index> extents = llvm::map_to_vector(
@@ -133,7 +162,7 @@ void Packing::emit(Kernel &kernel, const Copy &copy) const {
                           ? slice / copy.restVector
                           : copy.restBlocks;
   SmallVector<Index> digits = tile::delinearize(
-      number, {copy.innerLanes, sliceBlocks, innerBlocks / copy.innerLanes,
+      number, {copy.innerLanes, sliceBlocks, copy.innerBlocks / copy.innerLanes,
                copy.restBlocks / sliceBlocks});
   auto locate = [&](const Tensor &tensor, ArrayRef<Index> at) {
     Point point;
@@ -150,11 +179,10 @@ void Packing::emit(Kernel &kernel, const Copy &copy) const {
   };
   Value tile = kernel.load(copy.source, {copy.innerVector, copy.restVector},
                            [&](auto at) { return locate(copy.source, at); });
-  Tiles parts = problem.isInteger()
-                    ? Tiles{tile}
-                    : precision.convert(kernel, copy.source, tile);
+  Tiles parts = converts(copy) ? precision.convert(kernel, copy.source, tile)
+                               : Tiles{tile};
   for (auto [part, values] : llvm::enumerate(parts)) {
-    Tensor destination = copy.packed;
+    Tensor destination = copy.destination;
     destination.origin = destination.partStride * static_cast<int64_t>(part);
     kernel.store(values, destination,
                  [&](auto at) { return locate(destination, at); });
@@ -170,4 +198,10 @@ void Packing::emit(Launcher &launcher) const {
                     for (const Copy &copy : copies)
                       emit(kernel, copy);
                   });
+}
+
+void Packing::emitResult(Launcher &launcher) const {
+  for (const Copy &copy : resultCopy)
+    launcher.launch("unpack", countWorkgroups(copy), getWork(copy),
+                    [&](Kernel &kernel) { emit(kernel, copy); });
 }

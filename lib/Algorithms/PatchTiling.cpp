@@ -34,7 +34,7 @@ public:
               const TileProduct &product, const Target &target,
               PatchShape shape, int64_t channels)
       : Tiling(correlation, slides, product, target), window(shape.window),
-        channels(channels) {
+        isKept(shape.keep), channels(channels) {
     heldColumns = shape.slide ? product.getTiles(Image) : 1;
   }
 
@@ -56,7 +56,8 @@ public:
   Term getTerm(const Cursor &cursor, const Index &k) const override;
   Access locateImage(const Cursor &cursor, ArrayRef<Index> at) const override;
   Index placeImage(ArrayRef<Index> at) const override;
-  Access readImage(const Index &column, const Index &k) const override;
+  Access readImage(const Cursor &cursor, const Index &column,
+                   const Index &k) const override;
 
 private:
   const Index &getExtent(int boxAxis) const {
@@ -65,7 +66,7 @@ private:
   }
   /// Whether the patch has every position along an axis, not only the outputs'.
   bool hasHalo(int boxAxis) const {
-    return boxAxis < window && slides[toAxis(boxAxis)].taps != 1;
+    return (boxAxis < window || isKept) && slides[toAxis(boxAxis)].taps != 1;
   }
   /// Pads the patch's rows so that reads which span several avoid conflicts.
   void chooseRowPitch();
@@ -78,6 +79,7 @@ private:
                                SmallVectorImpl<Index> &conditions) const;
 
   int window;
+  bool isKept;
   int64_t channels;
   Box box = {1, 1, 1, 1}, patch = {};
   /// The positions ahead of the halo that align the patch's rows for wide
@@ -220,7 +222,7 @@ bool PatchTiling::layOutPatch() {
       const Slide &slide = slides[toAxis(axis)];
       digit = getImageOutputs(toAxis(axis));
       digit.count = box[axis];
-      if (axis >= window)
+      if (axis >= window && !isKept)
         work.imageMasks += isMasked(toAxis(axis));
       if (hasHalo(axis)) {
         patch[axis] = (box[axis] - 1) * slide.stride +
@@ -248,7 +250,8 @@ bool PatchTiling::layOutPatch() {
   Digit channel{Channel, channels, 1, channels};
   axes.back() = {channels, Run::along(image, channel, target)};
   imageFeed = Feed(image, product, target, axes, kBoxRank,
-                   LdsLayout::chooseShiftable(product, positions, channels));
+                   LdsLayout::chooseShiftable(product, positions, channels),
+                   /*needsRegisters=*/isKept);
 
   describeReads(axes[0].run);
   filterAlongDepth = Run::along(correlation.filter, channel, target);
@@ -350,16 +353,21 @@ Index PatchTiling::placeImage(ArrayRef<Index> at) const {
       row * rowPitch + at[0] % runs * runLength + at[0] / runs, at[kBoxRank]);
 }
 
-Access PatchTiling::readImage(const Index &column, const Index &k) const {
+Access PatchTiling::readImage(const Cursor &cursor, const Index &column,
+                              const Index &k) const {
   Access access;
   SmallVector<Index> term = splitTerm(k, access.conditions);
   // Columns past the box read anything within the patch.
   SmallVector<Index> at =
       tile::delinearize(reorder(column), {box[0], box[1], box[2], box[3], 0});
+  // Steps past the last, whose filter is zero, must stay within the patch too.
+  SmallVector<Index> ofStep = tile::delinearize(
+      isKept ? cursor.step % countSteps(slides) : 0, getStepCounts(slides));
   for (int axis = 0; axis < kSpatialRank; ++axis) {
     const Slide &slide = slides[toAxis(axis)];
     if (hasHalo(axis))
-      at[axis] = at[axis] * slide.stride + term[axis + 1] * slide.dilation;
+      at[axis] = at[axis] * slide.stride +
+                 (ofStep[axis] + term[axis + 1]) * slide.dilation;
   }
   at[0] += lead;
   at[kBoxRank] = term[0];

@@ -60,7 +60,7 @@ ProductKernel::ProductKernel(const ProductOperands &operands,
 
   planStores();
   if (config.prefetch > 1 && filterFeed.isAsync() &&
-      tiling->imageFeed.isAsync())
+      (tiling->imageFeed.isAsync() || isKept(Image)))
     reason =
         "nothing passes through registers, so there is nothing to prefetch";
   if (product.countInstructions() * config.prefetch >
@@ -108,8 +108,7 @@ void ProductKernel::planStores() {
     constexpr int64_t kLeastBudgetBytes = 16384;
     isEpilogueEarly = product.getLayers() == 1 && !splitSum && !config.fill &&
                       readsOnlyChannels(correlation.output) && storedBytes <= 4;
-    int64_t loopBytes =
-        (getSlotBytes(Filter) + getSlotBytes(Image)) * config.stages;
+    int64_t loopBytes = getLdsBytes(Filter) + getLdsBytes(Image);
     // Columns that each fill a sector may leave in any order.
     constexpr int64_t kSectorBytes = 64;
     isReorderEarly = tiling->reorders() && (resultRuns[Filter].stride != 1 ||
@@ -136,6 +135,12 @@ std::optional<StringRef> ProductKernel::whyUnsuited() const {
       (!holdsOperands || !hasChannelPatch(correlation, config)))
     return "sliding needs a patch of channels, and a matrix unit that reads "
            "registers";
+  if (config.packResult && config.split > 1)
+    return "a split's sum writes the result, which then needs no packing";
+  if (config.patch.keep &&
+      (!hasChannelPatch(correlation, config) || config.split > 1 ||
+       correlation.getChannels().max() > config.shape.depth))
+    return "keeping needs a patch of all channels, and no split";
   if (config.patch.window && config.patch.boxWidth == 0)
     return "a patch needs a box width";
   if (config.patch.window && correlation.sumsPositions && !holdsOperands)
@@ -178,16 +183,14 @@ Value ProductKernel::emitLoop(Kernel &kernel, const Cursor &start,
   std::array<Value, 2> buffers =
       placeInLds(kernel, operands.precision.type,
                  {filterFeed.getLayout(), tiling->imageFeed.getLayout()},
-                 {getSlotBytes(Filter) * config.stages,
-                  getSlotBytes(Image) * config.stages});
+                 {getLdsBytes(Filter), getLdsBytes(Image)});
 
   double scale = operands.precision.isScaled() && !isRetry
                      ? Precision::kSubnormalScale
                      : 1;
   auto locate = [&](Operand operand, const Index &step) {
     return [&, operand, step](ArrayRef<Index> at) {
-      Cursor cursor = start;
-      cursor.step += step;
+      Cursor cursor = start.advance(step);
       if (operand == Image)
         return tiling->locateImage(cursor, at);
       auto [channel, slides] = getRow(firstRow + at[0], gridPhase);
@@ -200,23 +203,33 @@ Value ProductKernel::emitLoop(Kernel &kernel, const Cursor &start,
       return access;
     };
   };
+  auto stageOne = [&](Operand operand, const Index &step, ValueRange &fetched) {
+    getFeed(operand).stage(
+        kernel, fetched, locate(operand, step), buffers[operand],
+        step % getSlots(operand),
+        [&](ArrayRef<Index> at) {
+          return operand == Image
+                     ? tiling->placeImage(at)
+                     : filterFeed.getLayout().getOffset(at[0], at[1]);
+        },
+        scale);
+  };
+  if (isKept(Image)) {
+    Tiles patch = tiling->imageFeed.fetch(kernel, locate(Image, 0));
+    ValueRange fetched = patch;
+    stageOne(Image, 0, fetched);
+  }
   auto fetch = [&](const Index &step) {
     Tiles tiles;
     for (Operand operand : kOperands)
-      tiles.append(getFeed(operand).fetch(kernel, locate(operand, step)));
+      if (!isKept(operand))
+        tiles.append(getFeed(operand).fetch(kernel, locate(operand, step)));
     return tiles;
   };
   auto stage = [&](const Index &step, ValueRange fetched) {
     for (Operand operand : kOperands)
-      getFeed(operand).stage(
-          kernel, fetched, locate(operand, step), buffers[operand],
-          step % config.stages,
-          [&](ArrayRef<Index> at) {
-            return operand == Image
-                       ? tiling->placeImage(at)
-                       : filterFeed.getLayout().getOffset(at[0], at[1]);
-          },
-          scale);
+      if (!isKept(operand))
+        stageOne(operand, step, fetched);
   };
   auto compute = [&](const Index &step, ValueRange sums) {
     auto getSource = [&](Operand operand) -> TileProduct::Source {
@@ -225,9 +238,10 @@ Value ProductKernel::emitLoop(Kernel &kernel, const Cursor &start,
               [&, operand](const Index &, const Index &row, const Index &k) {
                 Access access =
                     operand == Image
-                        ? tiling->readImage(row, k)
+                        ? tiling->readImage(start.advance(step), row, k)
                         : Access{feed.getLayout().getOffset(row, k)};
-                access.offset += step % config.stages * feed.getSlotElements();
+                access.offset +=
+                    step % getSlots(operand) * feed.getSlotElements();
                 return access;
               }};
     };
@@ -345,4 +359,5 @@ void ProductKernel::emit(Launcher &launcher) const {
                   [&](Kernel &kernel) { emitMain(kernel); });
   if (splitSum)
     splitSum->emit(launcher);
+  operands.packing.emitResult(launcher);
 }

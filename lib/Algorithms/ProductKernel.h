@@ -36,6 +36,16 @@ private:
   LaunchWork getMainWork() const;
   Effort getDirectStoreEffort() const;
   int64_t getSlotBytes(Operand operand) const;
+  /// Whether an operand is staged once, before the loop.
+  bool isKept(Operand operand) const {
+    return operand == Image && config.patch.keep;
+  }
+  int getSlots(Operand operand) const {
+    return isKept(operand) ? 1 : config.stages;
+  }
+  int64_t getLdsBytes(Operand operand) const {
+    return getSlotBytes(operand) * getSlots(operand);
+  }
   const Feed &getFeed(Operand operand) const {
     return operand == Filter ? filterFeed : tiling->imageFeed;
   }

@@ -21,12 +21,14 @@ Parameters ProductConfig::getParameters() {
                      {"pack_filter", &pack[Filter], Unpacked, 0, 0,
                       ArrayRef(kPackedAxes).drop_back()},
                      {"pack_image", &pack[Image], Unpacked, 0, 0, kPackedAxes},
+                     {"pack_result", &packResult, 0, 0, 1},
                      {"fold", &fold, 0, 0, kSpatialRank},
                      {"fill", &fill, 0, 0, 1},
                      {"band", &band, 1, 1, 64},
                      {"window", &patch.window, 0, 0, kSpatialRank},
                      {"box_width", &patch.boxWidth, 0, 0, 4096},
-                     {"slide", &patch.slide, 0, 0, 1}});
+                     {"slide", &patch.slide, 0, 0, 1},
+                     {"keep", &patch.keep, 0, 0, 1}});
   return parameters;
 }
 
@@ -34,6 +36,7 @@ OperandChoice::OperandChoice(const Correlation &correlation,
                              const Precision &precision,
                              const ProductConfig &config)
     : productIndex(precision.productIndex), pack(config.pack),
+      packsResult(config.packResult),
       phasing{config.fold, /*isExact=*/config.patch.window == 0, config.band} {
   phasing.fills = config.fill;
   if (!hasChannelPatch(correlation, config))
@@ -75,6 +78,8 @@ ProductOperands::ProductOperands(const Problem &problem, Correlation given,
     count(tensor, operand == Filter ? tensor.getBytes()
                                     : correlation.getNeededImageBytes());
   }
+  if (choice.packsResult)
+    packing.addResult(correlation.output.tensor, workspace);
 
   int64_t phases = phasing.fills ? 1 : correlation.countPhases() * phasing.band;
   rowPhases = correlation.countPhases(phasing.foldedAxes) * phasing.band;

@@ -26,6 +26,8 @@ struct ProductConfig {
   /// Whether results pass through LDS on their way out.
   int exchange = 0;
   std::array<int, 2> pack = {Unpacked, Unpacked};
+  /// Whether the result is first written with its width innermost.
+  int packResult = 0;
   /// The last axes whose phases, in strided backward data, count as rows.
   int fold = 0;
   /// Whether the one phase that has a tap also stores those that have none.
@@ -53,6 +55,7 @@ struct OperandChoice {
 
   int productIndex;
   std::array<int, 2> pack;
+  bool packsResult;
   /// A patch's operands are packed in blocks of the channels of one step.
   int64_t packedBlock = 0;
   Phasing phasing;

@@ -46,6 +46,8 @@ namespace {
 
 using Visit = Search<ProductConfig>::Visit;
 
+constexpr int64_t kMostKeptChannels = 128;
+
 class ProductSearch {
 public:
   ProductSearch(const Problem &problem, const Correlation &correlation,
@@ -138,7 +140,7 @@ double ProductSearch::evaluate(ProductConfig &config) {
     if (kernel.whyInvalid())
       return INFINITY;
     whole = kernel.getWork();
-    main = &whole.launches.back();
+    main = &whole.launches.rbegin()[config.packResult];
     if (config.stages == 1 ||
         (main->ldsBytes <= target.ldsBytesPerWorkgroup &&
          config.stages <= main->steps / operands.tapShare + 1))
@@ -399,7 +401,30 @@ bool ProductSearch::move(const ProductConfig &config, int kind, Visit visit) {
   case 9:
     return !isSweep() &&
            change([](auto &c) -> int & { return c.patch.slide; }, {0, 1});
-  case 10:
+  case 10: {
+    // A kept patch has all channels, and a step then takes one row of taps.
+    const Index &channels = correlation.getChannels();
+    if (!usePatches || channels.max() > kMostKeptChannels)
+      return true;
+    ProductConfig next = config;
+    next.patch.keep = !config.patch.keep;
+    next.patch.window = 1;
+    next.shape.depth = static_cast<int>(llvm::PowerOf2Ceil(channels.max()));
+    visit(next);
+    return true;
+  }
+  case 11:
+    return config.pack[Image] != PackWidth ||
+           change([](auto &c) -> int & { return c.packResult; }, {0, 1});
+  case 12:
+    // One team fewer may cover the same rows, columns or box.
+    for (Operand operand : kOperands) {
+      ProductConfig next = config;
+      if (--next.shape.teams[operand] >= 3)
+        visit(next);
+    }
+    return true;
+  case 13:
     if (config.band == 1)
       return false;
     for (int band : {config.band / 2, config.band * 2}) {

@@ -44,41 +44,45 @@ LaunchWork ProductKernel::getMainWork() const {
   int threads = product.getThreads();
   int64_t steps = countSteps(operands.slides).typical();
   int64_t sums = product.countSumsPerLane();
-  LaunchWork work{
-      .workgroups = workgroups.typical(),
-      .threads = threads,
-      .ldsBytes = (getSlotBytes(Filter) + getSlotBytes(Image)) * config.stages,
-      .registers =
-          kFixedRegisters + product.countRegisters(tiled.imageReads) +
-          (block ? sums : 0) +
-          filterFeed.countRegisters(tiled.filterMasks, config.prefetch) +
-          tiling->imageFeed.countRegisters(
-              std::min<int64_t>(tiled.imageMasks, 2), config.prefetch),
-      .product = operands.precision.product,
-      .steps = static_cast<double>(steps) * operands.tapShare,
-      .lookahead = config.prefetch,
-      .step = product.getStepEffort(tiled.imageReads),
-      .memoryBytes = operands.memoryBytes,
-      .workspaceBytes = operands.workspaceBytes};
+  int64_t imageRegisters =
+      tiling->imageFeed.countRegisters(std::min<int64_t>(tiled.imageMasks, 2),
+                                       isKept(Image) ? 1 : config.prefetch);
+  LaunchWork work{.workgroups = workgroups.typical(),
+                  .threads = threads,
+                  .ldsBytes = getLdsBytes(Filter) + getLdsBytes(Image),
+                  .registers = kFixedRegisters +
+                               product.countRegisters(tiled.imageReads) +
+                               (block ? sums : 0) +
+                               filterFeed.countRegisters(tiled.filterMasks,
+                                                         config.prefetch) +
+                               (isKept(Image) ? 0 : imageRegisters),
+                  .product = operands.precision.product,
+                  .steps = static_cast<double>(steps) * operands.tapShare,
+                  .lookahead = config.prefetch,
+                  .step = product.getStepEffort(tiled.imageReads),
+                  .memoryBytes = operands.memoryBytes,
+                  .workspaceBytes = operands.workspaceBytes};
+  work.registers = std::max(work.registers, kFixedRegisters + imageRegisters);
   int copiedAhead =
       config.stages -
       (product.getFragment().readsLds() && config.stages > 2 ? 2 : 1);
-  if (filterFeed.isAsync() && tiling->imageFeed.isAsync())
+  if (filterFeed.isAsync() && (tiling->imageFeed.isAsync() || isKept(Image)))
     work.lookahead = copiedAhead;
   else if (filterFeed.isAsync() || tiling->imageFeed.isAsync())
     work.lookahead = std::clamp(copiedAhead, 1, config.prefetch);
-  work.step += tiled.extraEffort;
   work.isShifted = tiled.imageReads.isShifted;
   work.findsTaps = tiled.findsTaps;
   work.isSplit = operands.precision.parts > 1;
   if (block)
     work.step.laneInstructions +=
         static_cast<double>(2 * sums * threads) / static_cast<double>(block);
+  auto getStepBytes = [&](Operand operand) {
+    return isKept(operand) ? 0 : static_cast<double>(getSlotBytes(operand));
+  };
   for (Operand operand : kOperands) {
     const Feed &feed = getFeed(operand);
     double share =
-        static_cast<double>(getSlotBytes(operand)) /
-        static_cast<double>(getSlotBytes(Filter) + getSlotBytes(Image));
+        getStepBytes(operand) / (getStepBytes(Filter) + getStepBytes(Image));
     work.relayedShare += feed.isAsync() ? 0 : share;
     work.transposedShare += feed.transposes() ? share : 0;
     if (feed.isAsync())
@@ -94,17 +98,23 @@ LaunchWork ProductKernel::getMainWork() const {
   Effort image = tiling->imageFeed.getStepEffort(target, tiled.imageMasks);
   image.cacheLines *= tiled.imageShare;
   image.l2Bytes *= tiled.imageShare;
-  work.step += image;
+  image += tiled.extraEffort;
+  double usedBytes = filterFeed.countLoadedBytes();
+  if (isKept(Image)) {
+    work.once += image;
+    ++work.once.roundTrips;
+  } else {
+    work.step += image;
+    usedBytes += tiling->imageFeed.countLoadedBytes() * tiled.imageShare;
+  }
   work.repeatSteps = tiled.repeatSteps;
-  double usedBytes = filterFeed.countLoadedBytes() +
-                     tiling->imageFeed.countLoadedBytes() * tiled.imageShare;
   work.spareShare = std::max(1 - usedBytes / work.step.l2Bytes, 0.0);
   work.step += {.laneInstructions = kLoopInstructions * threads,
                 .barriers = config.stages == 1 ? 2.0 : 1.0};
 
   auto results =
       static_cast<double>(product.getRows(Filter) * product.getRows(Image));
-  work.once =
+  Effort stores =
       config.exchange ? exchange.getEffort(target) : getDirectStoreEffort();
   if (config.fill) {
     // Phases that are neighbours in memory leave in one access.
@@ -113,13 +123,14 @@ LaunchWork ProductKernel::getMainWork() const {
                            ? std::gcd(result.extents[Width].getDivisor(),
                                       correlation.getPhases(2))
                            : 1;
-    int64_t stores = correlation.countPhases() / together;
-    work.once.add({.laneInstructions = work.once.laneAccesses * 3,
-                   .laneAccesses = work.once.laneAccesses,
-                   .cacheLines = work.once.cacheLines,
-                   .l2Bytes = work.once.l2Bytes},
-                  static_cast<double>(stores - 1));
+    int64_t times = correlation.countPhases() / together;
+    stores.add({.laneInstructions = stores.laneAccesses * 3,
+                .laneAccesses = stores.laneAccesses,
+                .cacheLines = stores.cacheLines,
+                .l2Bytes = stores.l2Bytes},
+               static_cast<double>(times - 1));
   }
+  work.once += stores;
   work.once +=
       {.laneInstructions =
            (kSetUpInstructions + static_cast<double>(sums)) * threads +
@@ -150,5 +161,6 @@ Work ProductKernel::getWork() const {
   operands.precision.addConditions(operands.problem, work);
   if (splitSum)
     work.launches.push_back(splitSum->getWork());
+  operands.packing.addResultWork(work);
   return work;
 }

@@ -62,6 +62,23 @@ Run Run::along(const Tensor &tensor, ArrayRef<Digit> digits,
   return run;
 }
 
+Run Run::alongLoads(const Tensor &tensor, ArrayRef<Digit> digits,
+                    const Target &target) {
+  Run run = along(tensor, digits, target);
+  const Digit *first =
+      llvm::find_if(digits, [](const Digit &each) { return each.count != 1; });
+  // Whole words are better left to a copy engine.
+  if (run.stride != 2 || first->step != 2 ||
+      (target.hasAsyncCopy && tensor.getElementBytes() >= 4))
+    return run;
+  Digit dense{first->dim, first->count * 2, 1, first->shift};
+  if (int64_t vector = along(tensor, dense, target).vector / 2; vector > 1) {
+    run.vector = vector;
+    run.spacing = 2;
+  }
+  return run;
+}
+
 Spread::Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes,
                int waveSize)
     : rank(static_cast<int>(axes.size())), threads(threads),
@@ -133,7 +150,7 @@ Spread::Spread(ArrayRef<Axis> axes, int threads, int64_t elementBytes,
   if (waveSize && packed != first && order[0] == first) {
     matedAxis = packed;
     mates = static_cast<int>(std::clamp<int64_t>(
-        waveSize * vector * elementBytes / kCacheLineBytes, 1,
+        waveSize * vector * getSpacing() * elementBytes / kCacheLineBytes, 1,
         getPowerOf2Divisor(axes[packed].extent, axes[packed].packed) /
             block[packed]));
   }
@@ -201,7 +218,7 @@ SmallVector<Index> Spread::locate(const Index &thread, ArrayRef<Index> position,
 
 int64_t Spread::countRegisters() const {
   return countElementsPerLane() / vector *
-         divideCeilSigned(vector * elementBytes, 4);
+         divideCeilSigned(vector * getSpacing() * elementBytes, 4);
 }
 
 Effort Spread::getGlobalEffort(const Target &target) const {

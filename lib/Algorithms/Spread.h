@@ -41,10 +41,15 @@ struct Run {
   int64_t vector = 1;
   /// The bytes, up to a cache line, on a multiple of which it usually starts.
   int64_t alignment = kCacheLineBytes;
+  /// An access reads this many elements for each that it needs.
+  int64_t spacing = 1;
 
   /// `digits` go from the fastest to the slowest.
   static Run along(const Tensor &tensor, ArrayRef<Digit> digits,
                    const Target &target);
+  /// The same for loads, which may also read what a stride of 2 leaves out.
+  static Run alongLoads(const Tensor &tensor, ArrayRef<Digit> digits,
+                        const Target &target);
 };
 
 /// Gives each lane of a workgroup some small blocks of a larger one, so that
@@ -80,6 +85,7 @@ public:
     return (isGrid ? lanes : counts)[order[0]] * block[order[0]];
   }
   int64_t getVector() const { return vector; }
+  int64_t getSpacing() const { return vector > 1 ? fastest.spacing : 1; }
   int64_t countElements() const { return blocks * blockElements; }
   int64_t countElementsPerLane() const { return rounds * blockElements; }
   /// The registers that hold a lane's elements as they arrive.

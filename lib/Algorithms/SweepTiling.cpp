@@ -37,7 +37,8 @@ public:
   Term getTerm(const Cursor &cursor, const Index &k) const override;
   Access locateImage(const Cursor &cursor, ArrayRef<Index> at) const override;
   Index placeImage(ArrayRef<Index> at) const override;
-  Access readImage(const Index &column, const Index &k) const override;
+  Access readImage(const Cursor &cursor, const Index &column,
+                   const Index &k) const override;
 
 private:
   const Index &getTaps(int boxAxis) const {
@@ -264,7 +265,8 @@ Index SweepTiling::placeImage(ArrayRef<Index> at) const {
          (row * runs + position % runs) * runLength + position / runs;
 }
 
-Access SweepTiling::readImage(const Index &column, const Index &k) const {
+Access SweepTiling::readImage(const Cursor &, const Index &column,
+                              const Index &k) const {
   auto [x, y, member] = splitColumn(column);
   SmallVector<Index> at = tile::delinearize(k, llvm::to_vector_of<Index>(box));
   at[AlongWidth] =

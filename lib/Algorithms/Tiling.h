@@ -29,6 +29,10 @@ struct Term {
 struct Cursor {
   const Slides &slides;
   Index group, columnTile, step;
+
+  Cursor advance(const Index &steps) const {
+    return {slides, group, columnTile, step + steps};
+  }
 };
 
 /// What a tiling adds to the work that a kernel states.
@@ -74,7 +78,8 @@ public:
                              ArrayRef<Index> at) const = 0;
   virtual Index placeImage(ArrayRef<Index> at) const = 0;
   /// The place in LDS of what the product reads for a column and a term.
-  virtual Access readImage(const Index &column, const Index &k) const = 0;
+  virtual Access readImage(const Cursor &cursor, const Index &column,
+                           const Index &k) const = 0;
 
   Feed imageFeed;
   Run filterAlongDepth, resultAlongColumns;
@@ -126,6 +131,9 @@ struct PatchShape {
   /// Whether a lane's tiles are adjacent outputs, so that their taps share
   /// reads.
   int slide = 0;
+  /// Whether one patch, of all channels and for all taps, is staged before the
+  /// loop and stays. The window then only says which taps a step takes.
+  int keep = 0;
 };
 
 /// The taps that one patch serves.

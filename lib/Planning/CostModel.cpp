@@ -128,7 +128,8 @@ Cycles Estimate::getCycles(const Effort &effort, const Demand &demand) const {
   double memory = overlap(overlap(demand.accesses, demand.lines), demand.l2);
 
   double waves = static_cast<double>(launch.threads) / target.waveSize;
-  double idleSimds = std::max(1.0, target.simdsPerComputeUnit / waves);
+  double idleSimds = std::ceil(waves / target.simdsPerComputeUnit) *
+                     target.simdsPerComputeUnit / waves;
   double issue =
       std::max(demand.vector,
                effort.laneInstructions / launch.threads * rates.issueInterval);
