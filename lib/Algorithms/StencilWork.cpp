@@ -7,6 +7,7 @@
 #include "Precision.h"
 #include "Spread.h"
 #include "StencilKernel.h"
+#include "conv/Dialect/Tile/Fragment.h"
 
 #include <cmath>
 #include <numeric>
@@ -220,6 +221,9 @@ LaunchWork StencilKernel::getMainWork() const {
         traffic.widenedRegisters = traffic.elements / 2 + 8;
     }
   }
+  if (tile::packsProducts(problem.target, correlation.image.elementType) &&
+      sumsPerLane % 2 == 0)
+    products = std::min(products, (products + image.elements) / 2);
   work.step += filter.effort;
   work.step +=
       {.multiplyAdds = products * config.threads,

@@ -84,6 +84,7 @@ void addFamilyFacts(Target &target) {
   case CDNA2:
     target.maxWavesPerSimd = 8;
     target.maxRegisters = 512;
+    target.hasPackedF32 = true;
     break;
   case RDNA3:
   case RDNA4:

@@ -104,6 +104,8 @@ struct Target {
   bool hasAsyncCopy = false;
   /// One instruction rounds f32 to bf16.
   bool roundsToBF16 = false;
+  /// One vector instruction does two f32 multiply-adds, on pairs of registers.
+  bool hasPackedF32 = false;
 
   /// The target ID's suffixes as given, such as ":sramecc+:xnack-".
   std::string features = {};

@@ -6,6 +6,7 @@
 
 #include "Arithmetic.h"
 
+#include "Contraction.h"
 #include "conv/Dialect/Tile/Fragment.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -140,60 +141,46 @@ FailureOr<Registers> ArithmeticEmitter::emit(MmaOp op, const Product &product,
   return sums;
 }
 
-Registers ArithmeticEmitter::emit(ContractOp op, const Product *dot,
+Value ArithmeticEmitter::widenPair(const Registers &tile, int64_t first,
+                                   int64_t second) {
+  Type f32 = builder.getF32Type();
+  std::array pair{tile.elements[first], tile.elements[second]};
+  if (tile.elementType != f32)
+    for (Element &element : pair)
+      element = {widen(element, tile.elementType, f32)};
+  return repacker.pack(pair, f32, VectorType::get(2, f32));
+}
+
+Registers ArithmeticEmitter::emit(ContractOp op, const Target &target,
                                   const Registers &lhs, const Registers &rhs,
                                   Registers sums) {
-  SmallVector<AffineExpr> places;
-  for (auto [map, type] : llvm::zip_equal(
-           op.getMaps().getAsValueRange<AffineMapAttr>(), op.getOperandTypes()))
-    places.push_back(
-        linearize(op.getContext(), map.getResults(),
-                  computeStrides(cast<VectorType>(type).getShape())));
+  const Product *dot = findF16Dot(target);
+  Contraction contraction(op, lhs, rhs);
+  std::optional<size_t> axis;
+  if (dot && lhs.elementType.isF16() && rhs.elementType.isF16() &&
+      sums.elementType.isF32())
+    axis = op.getPaired();
+  bool isDot = axis.has_value();
+  if (!isDot && sums.elementType.isF32() &&
+      packsProducts(target, lhs.elementType))
+    axis = contraction.findPackedAxis();
 
-  // The places of the two operands and of the sum.
-  using Term = std::array<int64_t, 3>;
-  auto getTerm = [&](ArrayRef<int64_t> point) {
-    auto dims = llvm::to_vector_of<Index, 12>(point);
-    Term term;
-    for (auto [place, expr] : llvm::zip_equal(term, places))
-      place = Index::fromAffine(expr, dims, {}).getConstant();
-    return term;
-  };
-  auto exists = [&](const Term &term) {
-    return lhs.elements[term[0]].chunk && rhs.elements[term[1]].chunk;
-  };
-  bool hasPairs = dot && op.getPaired() && lhs.elementType.isF16() &&
-                  rhs.elementType.isF16() && sums.elementType.isF32();
-  size_t axis = op.getPaired().value_or(0);
-
-  // Each product, with the one after it if they form a pair.
-  std::vector<std::pair<Term, std::optional<Term>>> products;
-  forEachPoint(op.getExtents(), [&](ArrayRef<int64_t> point) {
-    Term term = getTerm(point);
-    if (hasPairs && point[axis] % 2 == 1) {
-      SmallVector<int64_t, 12> before(point);
-      --before[axis];
-      Term first = getTerm(before);
-      if (first[2] == term[2] && exists(first) && exists(term))
-        products.emplace_back(first, term);
-      else
-        products.insert(products.end(),
-                        {{first, std::nullopt}, {term, std::nullopt}});
-    } else if (!hasPairs || point[axis] + 1 == op.getExtents()[axis]) {
-      products.emplace_back(term, std::nullopt);
-    }
-  });
-  // Going through the left operand in order keeps few of its elements live.
-  llvm::sort(products);
-  for (auto [term, next] : products) {
-    Element left = lhs.elements[term[0]], right = rhs.elements[term[1]];
-    Element &sum = sums.elements[term[2]];
-    if (next)
-      multiplyTiles(*dot, lhs.elementType, {left, lhs.elements[(*next)[0]]},
-                    {right, rhs.elements[(*next)[1]]}, sum, sums.elementType);
-    else
+  for (auto [term, next] : contraction.pairUp(axis, /*shareSums=*/isDot)) {
+    Element left = lhs.elements[term.lhs], right = rhs.elements[term.rhs];
+    Element &sum = sums.elements[term.sum];
+    if (!next) {
       addProduct(left, lhs.elementType, right, rhs.elementType, sum,
                  sums.elementType);
+    } else if (isDot) {
+      multiplyTiles(*dot, lhs.elementType, {left, lhs.elements[next->lhs]},
+                    {right, rhs.elements[next->rhs]}, sum, sums.elementType);
+    } else {
+      Value a = widenPair(lhs, term.lhs, next->lhs);
+      Value b = widenPair(rhs, term.rhs, next->rhs);
+      Value c = widenPair(sums, term.sum, next->sum);
+      sum = {LLVM::FMulAddOp::create(builder, loc, a, b, c)};
+      sums.elements[next->sum] = {sum.chunk, 1};
+    }
   }
   return sums;
 }

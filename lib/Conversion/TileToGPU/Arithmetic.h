@@ -22,8 +22,7 @@ public:
                             Registers sums);
   FailureOr<Registers> emit(MmaOp op, const Product &product, const View &lhs,
                             const View &rhs, Registers sums);
-  /// `dot` multiplies pairs of f16, or is null.
-  Registers emit(ContractOp op, const Product *dot, const Registers &lhs,
+  Registers emit(ContractOp op, const Target &target, const Registers &lhs,
                  const Registers &rhs, Registers sums);
   Registers emit(TransformOp op, const Registers &source);
   /// `scalars` holds the values that the region takes from outside.
@@ -36,6 +35,8 @@ public:
 private:
   /// The element as a scalar of the wider type `wide`.
   Value widen(Element element, Type elementType, Type wide);
+  /// Two floats, widened to the halves of a packed operand.
+  Value widenPair(const Registers &tile, int64_t first, int64_t second);
   /// `sum += lhs * rhs`, where the sum has type `wide`.
   void addProduct(Element lhs, Type lhsType, Element rhs, Type rhsType,
                   Element &sum, Type wide);

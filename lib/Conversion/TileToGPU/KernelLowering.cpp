@@ -206,9 +206,9 @@ LogicalResult KernelLowering::lower(MmaOp op) {
 }
 
 LogicalResult KernelLowering::lower(ContractOp op) {
-  return define(
-      op, getArithmetic().emit(op, findF16Dot(target), tiles.at(op.getLhs()),
-                               tiles.at(op.getRhs()), tiles.at(op.getSums())));
+  return define(op, getArithmetic().emit(op, target, tiles.at(op.getLhs()),
+                                         tiles.at(op.getRhs()),
+                                         tiles.at(op.getSums())));
 }
 
 LogicalResult KernelLowering::lower(TransformOp op) {

@@ -51,6 +51,11 @@ struct Fragment {
 
 /// The instruction that adds two f16 products and keeps subnormals, or null.
 const Product *findF16Dot(const Target &target);
+/// Whether a contraction of floats of `type` does two multiply-adds at once.
+/// f16 does not, since a single one widens it for free.
+inline bool packsProducts(const Target &target, Type type) {
+  return target.hasPackedF32 && isa<FloatType>(type) && !type.isF16();
+}
 
 } // namespace mlir::conv::tile
 
