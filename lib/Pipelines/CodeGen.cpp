@@ -20,9 +20,11 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -71,8 +73,7 @@ static llvm::Triple getTriple(const Target &target) {
 static std::string getAMDFeatures(const Target &target) {
   std::string features = "+wavefrontsize" + std::to_string(target.waveSize);
   // Spread over a pair of compute units, a workgroup would reach LDS at half
-  // the
-  // rate.
+  // the rate.
   if (target.family >= Family::RDNA2)
     features += ",+cumode";
   for (StringRef suffix : llvm::split(target.features, ':'))
@@ -134,6 +135,36 @@ static void keepWavesTogether(llvm::Module &module) {
       if (callee.starts_with("llvm.nvvm.mma.") ||
           (call->isInlineAsm() && call->mayHaveSideEffects()))
         call->setConvergent();
+    }
+  }
+}
+
+/// A constant fits in a buffer instruction only if it is added in the same
+/// block. Hoisted out of a loop, each such sum would hold a register.
+static void sinkConstantOffsets(llvm::Module &module) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Function &function : module) {
+    if (!function.getName().starts_with("llvm.amdgcn.raw.ptr.buffer."))
+      continue;
+    bool isStore = function.getIntrinsicID() ==
+                   llvm::Intrinsic::amdgcn_raw_ptr_buffer_store;
+    for (llvm::User *user : function.users()) {
+      auto *access = cast<llvm::CallInst>(user);
+      llvm::Use &offset = access->getArgOperandUse(isStore ? 2 : 1);
+      auto *sum = dyn_cast<llvm::Instruction>(offset.get());
+      if (!sum || sum->getParent() == access->getParent() ||
+          !match(sum, m_AddLike(m_Value(), m_ConstantInt())))
+        continue;
+      // The back end would hoist the sum again, but for an annotation, which
+      // lasts until instructions are selected.
+      llvm::IRBuilder<> builder(access);
+      llvm::Value *none = llvm::ConstantPointerNull::get(builder.getPtrTy());
+      llvm::Value *base = builder.CreateIntrinsic(
+          sum->getType(), llvm::Intrinsic::annotation,
+          {sum->getOperand(0), none, none, builder.getInt32(0)});
+      offset = builder.CreateAdd(base, sum->getOperand(1));
+      if (sum->use_empty())
+        sum->eraseFromParent();
     }
   }
 }
@@ -267,7 +298,9 @@ static FailureOr<KernelCode> runBackEnd(gpu::GPUModuleOp op, bool asAssembly) {
       return emitError(op.getLoc(), llvm::toString(std::move(error)));
   keepWavesTogether(*module);
   optimize(*module, *machine);
-  if (!target->isAMD())
+  if (target->isAMD())
+    sinkConstantOffsets(*module);
+  else
     waitForPreviousKernel(*module);
   qualifyLocalNames(*module);
   for (llvm::Function &function : *module)
