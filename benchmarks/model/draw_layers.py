@@ -10,6 +10,9 @@ WIDE_CHANNELS = [*CHANNELS, 640, 768, 1024, 1536, 2048]
 SIZES = [7, 8, 13, 14, 16, 17, 19, 20, 26, 28, 32, 38, 40, 52, 56, 64, 75, 80, 112, 128, 224, 256]
 FAMILIES = ["dense"] * 4 + ["pointwise"] * 3 + ["strided"] * 2 + ["depthwise"] * 2
 FAMILIES += ["grouped", "stem", "volume"]
+#: Each command, and whether its channels come last.
+FORMATS = [("conv", False), ("convfp16", False), ("convfp16", True)] * 4
+FORMATS += [("conv", True), ("convbfp16", False), ("convbfp16", True), ("convint8", True)]
 CHANNELS_LAST = "--in_layout {0} --fil_layout {0} --out_layout {0}"
 
 
@@ -27,7 +30,7 @@ def draw(family: str, generator: random.Random) -> str | None:
         taps, stride = pick([3, 3, 4, 5]), 2
     elif family == "depthwise":
         groups = filters = channels
-        taps, stride = pick([3, 3, 5, 7, 9, 13]), pick([1, 1, 2])
+        taps, stride = pick([3, 3, 3, 5, 5, 7, 7, 9, 13, 21]), pick([1, 1, 2])
     elif family == "grouped":
         groups = pick([2, 4, 8, 16, 32, 64])
         filters = channels = groups * pick([2, 4, 8, 16, 32, 48])
@@ -41,12 +44,13 @@ def draw(family: str, generator: random.Random) -> str | None:
     if products > 3e10 or not 2e5 < elements < 6e7:
         return None
 
-    command, is_last = pick([("conv", False), ("convfp16", False), ("convfp16", True)])
+    command, is_last = pick(FORMATS)
+    direction = "1" if command == "convint8" else pick("1124")
     pad = (taps - 1) // 2
     line = (
         f"{command} -n {batch} -c {channels} -k {filters} -H {size} -W {size} -y {taps} -x {taps}"
     )
-    line += f" -u {stride} -v {stride} -p {pad} -q {pad} -l 1 -j 1 -g {groups} -F {pick('1124')}"
+    line += f" -u {stride} -v {stride} -p {pad} -q {pad} -l 1 -j 1 -g {groups} -F {direction}"
     if depth > 1:
         line += f" --spatial_dim 3 --in_d {depth} --fil_d 3 --pad_d 1"
         line += " --conv_stride_d 1 --dilation_d 1"

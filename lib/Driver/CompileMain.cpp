@@ -22,6 +22,8 @@ constexpr std::string_view usage =
     "Compiles an MLIR file (- is standard input) or a MIOpenDriver line to a\n"
     "package: a code object and manifest.json.\n\n";
 
+constexpr std::string_view program = "conv-compile";
+
 /// A function for each job. The only one of a line is called "conv".
 static std::string translate(const Problem &problem, const Target &target) {
   std::vector<Job> jobs = getJobs(problem, target);
@@ -53,6 +55,7 @@ static std::string readSource(const std::vector<std::string> &words) {
 static Status tune(Command command, Options &options) {
   options.plan = Executor(options, /*needsDevice=*/true).plan;
   Options quiet = options;
+  quiet.program = program;
   quiet.explain = quiet.printAssembly = quiet.planOnly = false;
   command.verify = command.time = command.dumpTensors = false;
   return runEntries({{std::move(command), /*line=*/0, /*count=*/1}}, quiet);
@@ -77,7 +80,7 @@ static void compileAndWrite(const std::string &source, const std::string &name,
 }
 
 int runCompileMain(std::span<const std::string> arguments) {
-  return runGuarded("conv-compile", [&] {
+  return runGuarded(program, [&] {
     Options options = parseCompilerOptions(arguments);
     if (options.help || arguments.empty()) {
       (options.help ? std::cout : std::cerr)

@@ -25,7 +25,7 @@ using namespace runtime;
 void reportRefusal(const Options &options, int64_t line,
                    const std::string &problem, const std::string &message) {
   std::string text = line > 0 ? concat("line ", line, ": ", message) : message;
-  std::cerr << "conv-driver: " << text << '\n';
+  std::cerr << options.program << ": " << text << '\n';
   if (options.json)
     std::cout << printRefusalJSON(problem, text) << std::endl;
 }
@@ -88,9 +88,9 @@ public:
       if (record)
         print(tasks[own], std::move(*record));
       if (hasLostDevice && i + 1 < tasks.size())
-        std::cerr
-            << "conv-driver: a GPU is of no use to a process after a fault; "
-            << tasks.size() - i - 1 << " jobs have not run\n";
+        std::cerr << options.program
+                  << ": a GPU is of no use to a process after a fault; "
+                  << tasks.size() - i - 1 << " jobs have not run\n";
     }
     if (!records.empty())
       printSummary(std::cout, std::move(records));

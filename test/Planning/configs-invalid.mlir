@@ -317,3 +317,21 @@ func.func @fill_with_a_split(%y: memref<2x4x8xf32>, %w: memref<8x1x8xf32>, %x: m
       strides = [2] {target = "gfx942", plan = #conv.plan<algorithm = gemm, solver = "gemm", config = "teams_n=4,fill=1,split=2">}
   return
 }
+
+// -----
+
+func.func @keep_some_channels(%x: memref<2x8x8xf32>, %w: memref<8x3x8xf32>, %y: memref<2x6x8xf32>) {
+  // expected-error @below {{keeping needs a patch of all channels, and no split}}
+  conv.forward ins(%x, %w : memref<2x8x8xf32>, memref<8x3x8xf32>) outs(%y : memref<2x6x8xf32>) layout = nwc
+      {target = "gfx942", plan = #conv.plan<algorithm = direct, solver = "direct-patch", config = "teams_n=4,depth=4,window=1,box_width=8,keep=1">}
+  return
+}
+
+// -----
+
+func.func @pack_a_split_result(%x: memref<2x8x64xf32>, %w: memref<8x1x64xf32>, %y: memref<2x8x8xf32>) {
+  // expected-error @below {{a split's sum writes the result, which then needs no packing}}
+  conv.forward ins(%x, %w : memref<2x8x64xf32>, memref<8x1x64xf32>) outs(%y : memref<2x8x8xf32>) layout = nwc
+      {target = "gfx942", plan = #conv.plan<algorithm = gemm, solver = "gemm", config = "teams_n=4,split=2,pack_result=1">}
+  return
+}

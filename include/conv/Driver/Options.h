@@ -17,6 +17,8 @@ enum Tool : uint8_t { Driver = 1, Tuner = 2, Compiler = 4 };
 /// The options of conv-driver, conv-tune and conv-compile, apart from
 /// MIOpenDriver's flags.
 struct Options {
+  /// The name with which messages start.
+  std::string_view program = "conv-driver";
   /// The target is empty unless one was given.
   PlanOptions plan = {.target = {}};
   /// Without one, the first GPU that runs the target.

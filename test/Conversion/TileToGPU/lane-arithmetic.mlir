@@ -5,7 +5,8 @@ gpu.module @gfx942 attributes {conv.target = "gfx942"} {
 
 // Of two outputs with three taps each, one tap lies on an element that never exists.
 // CHECK-LABEL: func @padding_is_not_multiplied(
-// CHECK-COUNT-5:   llvm.intr.fmuladd
+//       CHECK:   llvm.intr.fmuladd{{.*}} -> f32
+// CHECK-COUNT-2:   llvm.intr.fmuladd{{.*}} -> vector<2xf32>
 gpu.func @padding_is_not_multiplied(%x: memref<4096xf32>) kernel {
   %c0 = arith.constant 0 : index
   %x_buffer = tile.global %x[%c0] {alignment = 16} : memref<4096xf32> to !tile.buffer<f32>
@@ -18,6 +19,22 @@ gpu.func @padding_is_not_multiplied(%x: memref<4096xf32>) kernel {
   %sums = tile.contract %row, %taps into %zeros over [2, 3]
       [affine_map<(o, t) -> (o + t)>, affine_map<(o, t) -> (t)>, affine_map<(o, t) -> (o)>]
       : vector<4xf32>, vector<3xf32> into vector<2xf32>
+  gpu.return
+}
+
+// Neighbouring channels lie in pairs of registers; neighbouring taps share a sum.
+// CHECK-LABEL: func @channels_are_multiplied_in_pairs(
+// CHECK-COUNT-6:   llvm.intr.fmuladd{{.*}} -> vector<2xf32>
+gpu.func @channels_are_multiplied_in_pairs(%x: memref<4096xf32>) kernel {
+  %c0 = arith.constant 0 : index
+  %x_buffer = tile.global %x[%c0] {alignment = 16} : memref<4096xf32> to !tile.buffer<f32>
+  %view = tile.view %x_buffer[] at affine_map<(t, c) -> (t * 64 + c)> where affine_set<(t, c) : ()>
+      : !tile.buffer<f32> to !tile.view<vector<3x4xf32>>
+  %row = tile.load %view -> vector<3x4xf32>
+  %zeros = arith.constant dense<0.0> : vector<4xf32>
+  %sums = tile.contract %row, %row into %zeros over [3, 4]
+      [affine_map<(t, c) -> (t, c)>, affine_map<(t, c) -> (t, c)>, affine_map<(t, c) -> (c)>]
+      : vector<3x4xf32>, vector<3x4xf32> into vector<4xf32>
   gpu.return
 }
 
