@@ -10,6 +10,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <future>
@@ -41,6 +42,11 @@ public:
   /// Plays workgroups that are resident together, all waves in step, and sets
   /// the level of each line. They stand for `round` workgroups.
   void play(llvm::MutableArrayRef<WorkgroupTrace> traces, uint64_t round);
+  /// Corrects what was played for the lines that it would have shared with the
+  /// rest of its round. `alone` has played the openings of the same workgroups,
+  /// and `together` those of a round, which are `times` as many.
+  void shareReads(const SharedCaches &alone, const SharedCaches &together,
+                  double times);
   /// Adds the traffic, times `scale`, to `sample`, and notes what was written.
   void report(double scale, Sample &sample, std::set<uint64_t> &written) const;
 
@@ -173,6 +179,27 @@ void SharedCaches::play(llvm::MutableArrayRef<WorkgroupTrace> traces,
   }
 }
 
+static Traffic addUp(llvm::ArrayRef<Traffic> parts) {
+  Traffic sum;
+  for (Traffic part : parts)
+    sum = {sum.l2Misses + part.l2Misses, sum.dram + part.dram};
+  return sum;
+}
+
+void SharedCaches::shareReads(const SharedCaches &alone,
+                              const SharedCaches &together, double times) {
+  for (auto &[address, flow] : flows) {
+    if (!alone.flows.contains(address) || !together.flows.contains(address))
+      continue;
+    Traffic few = addUp(alone.flows.at(address).reads);
+    Traffic all = addUp(together.flows.at(address).reads);
+    for (double Traffic::*bytes : {&Traffic::l2Misses, &Traffic::dram})
+      for (Traffic &part : flow.reads)
+        if (few.*bytes > 0)
+          part.*bytes *= all.*bytes / (few.*bytes * times);
+  }
+}
+
 void SharedCaches::report(double scale, Sample &sample,
                           std::set<uint64_t> &written) const {
   sample.cacheLines = double(lineCount) * scale;
@@ -186,9 +213,7 @@ void SharedCaches::report(double scale, Sample &sample,
     if (bytes <= double(target.lastLevelCacheBytes))
       limit.dram = bytes;
     auto add = [&](llvm::ArrayRef<Traffic> parts, double &dramBytes) {
-      Traffic sum;
-      for (Traffic part : parts)
-        sum = {sum.l2Misses + part.l2Misses, sum.dram + part.dram};
+      Traffic sum = addUp(parts);
       for (size_t instruction = 0; instruction < parts.size(); ++instruction) {
         Traffic part = parts[instruction];
         // A trace that was cut short has all there is of what precedes a loop.
@@ -327,6 +352,24 @@ Sample sim::sampleGrid(const Dispatch &dispatch, const Chip &chip,
     }
   }
   playing.get();
+
+  // Where the budget has no room for a round, the start of each of its
+  // workgroups shows what they share.
+  std::vector<uint64_t> round =
+      chooseWindows(dispatch, resident, resident).front();
+  if (sample.tracedWorkgroups < round.size()) {
+    Tracer openings(dispatch, chip, traceBudget / 2 / round.size());
+    auto playOpenings = [&](llvm::ArrayRef<uint64_t> workgroups) {
+      auto traces = llvm::map_to_vector(workgroups, [&](uint64_t workgroup) {
+        return openings.trace(workgroup, /*inDetail=*/false);
+      });
+      SharedCaches fresh(dispatch, chip, written);
+      fresh.play(traces, std::min(resident, dispatch.workgroupCount));
+      return fresh;
+    };
+    caches.shareReads(playOpenings(windows.front()), playOpenings(round),
+                      double(round.size()) / double(sample.tracedWorkgroups));
+  }
 
   double scale =
       double(dispatch.workgroupCount) / double(sample.tracedWorkgroups);

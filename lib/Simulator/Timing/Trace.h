@@ -57,7 +57,8 @@ struct InstructionTotals {
 /// depends on vector loads, unless an address or a branch turns out to.
 class Tracer {
 public:
-  Tracer(const Dispatch &dispatch, const Chip &chip);
+  /// Given an `opening`, each workgroup stops after so many instructions.
+  Tracer(const Dispatch &dispatch, const Chip &chip, uint64_t opening = 0);
 
   /// A trace without detail has only the steps that touch global memory.
   WorkgroupTrace trace(uint64_t workgroup, bool inDetail);
@@ -74,6 +75,7 @@ private:
 
   Workgroup group;
   const Chip &chip;
+  uint64_t opening;
   bool skipsValues = true;
 };
 

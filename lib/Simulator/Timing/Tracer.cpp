@@ -14,9 +14,9 @@ using State = Wave::State;
 /// A workgroup's trace ends after this many instructions; the rest are counted.
 static constexpr uint64_t maxRecordedInstructions = 1 << 20;
 
-Tracer::Tracer(const Dispatch &dispatch, const Chip &chip)
+Tracer::Tracer(const Dispatch &dispatch, const Chip &chip, uint64_t opening)
     : totals(dispatch.program.instructions.size()),
-      group(dispatch, /*isChecked=*/false), chip(chip) {}
+      group(dispatch, /*isChecked=*/false), chip(chip), opening(opening) {}
 
 static void mark(RegisterBits &unknown, llvm::ArrayRef<RegisterRange> ranges,
                  bool value) {
@@ -118,6 +118,10 @@ bool Tracer::runWave(Wave &wave, RegisterBits &unknown, WaveTrace &trace,
                      uint64_t recordLimit, bool inDetail) {
   const Instruction *first = group.dispatch.program.instructions.data();
   while (wave.state == State::Running) {
+    if (opening && wave.instructionsRun == recordLimit) {
+      wave.state = State::Ended;
+      break;
+    }
     const Instruction &instruction = *(wave.current = wave.next++);
     auto index = uint32_t(&instruction - first);
     ++totals[index].executions;
@@ -160,7 +164,8 @@ WorkgroupTrace Tracer::trace(uint64_t workgroup, bool inDetail) {
   size_t waveCount = group.waves.size();
   WorkgroupTrace result = {std::vector<WaveTrace>(waveCount)};
   std::vector<RegisterBits> unknown(waveCount);
-  uint64_t recordLimit = maxRecordedInstructions / waveCount;
+  uint64_t recordLimit =
+      (opening ? opening : maxRecordedInstructions) / waveCount;
   for (bool isRunning = true; isRunning;) {
     isRunning = false;
     for (auto [wave, bits, waveTrace] :

@@ -36,6 +36,12 @@ def time_lds_on_rdna(mode):
 packages.compile_opencl(pathlib.Path(__file__).with_name("priority.cl"), "gfx942", FOLDER)
 assert (find_first_to_end(0), find_first_to_end(1)) == (0, 4)
 
+# Workgroups that run together share lines, even if they are too long to be traced together.
+packages.compile_opencl(pathlib.Path(__file__).with_name("sharing.cl"), "gfx90a", FOLDER)
+shared = time("readShared", 2**14, 104, target="gfx90a")
+assert shared["resources"]["sampled_workgroups"] < 104 / 4, shared
+assert is_near(shared["counters"]["dram_read_bytes"], 2**26), shared
+
 # The halves of LDS work in parallel only in CU mode.
 assert is_near(time_lds_on_rdna("-mno-cumode"), 2 * time_lds_on_rdna("-mcumode"), 0.05)
 
