@@ -4,6 +4,7 @@ Each kind of GPU has weights of its own; those of a kind that the logs lack stay
 """
 
 import argparse
+import ast
 import itertools
 import json
 import math
@@ -15,10 +16,12 @@ from typing import Any
 import torch
 
 ROOT = Path(__file__).resolve().parents[2]
+WEIGHTS = ROOT / "lib" / "Planning" / "Weights"
 #: These three are as in lib/Planning/Correction.cpp.
 KINDS = ["GCN", "NVIDIA", "RDNA"]
 LAYERS = [16, 8, 1]
 MEMBERS = 4
+RATE = 0.015
 Record = dict[str, Any]
 
 
@@ -67,7 +70,9 @@ class Samples:
         shared = torch.zeros(len(self.counts)).index_add(0, self.problems, errors) / self.counts
         errors = errors - 0.6 * shared[self.problems]
         weights = self.counts[self.problems] ** -0.5
-        return ((errors**2 + 0.05**2).sqrt() * weights).sum() / weights.sum()
+        # What is costed far too low gets chosen, so it may not pass as an outlier.
+        losses = (errors**2 + 0.05**2).sqrt() + 3 * errors.clamp(max=0) ** 2
+        return (losses * weights).sum() / weights.sum()
 
     def describe(self, log_factors: torch.Tensor) -> str:
         errors = self.get_errors(log_factors)
@@ -103,6 +108,13 @@ class Committee(torch.nn.Module):
         votes = self.forward(traits)
         return (votes.mean(0) + votes.std(0, correction=0)).clamp(math.log(0.6), math.log(4))
 
+    def read(self, text: str) -> None:
+        """Undoes `print`."""
+        members = ast.literal_eval(text.partition("\n")[2].translate(str.maketrans("{}", "[]")))[0]
+        for weights, biases, *rows in zip(self.weights, self.biases, *members, strict=True):
+            matrices = torch.tensor(rows, dtype=torch.float32)
+            weights.data, biases.data = matrices[:, :-1].clone(), matrices[:, -1:].clone()
+
     def print(self) -> str:
         lines = ["// Written by benchmarks/model/fit.py.", "{"]
         for member in range(MEMBERS):
@@ -115,18 +127,24 @@ class Committee(torch.nn.Module):
         return "\n".join([*lines, "},", ""])
 
 
-def train(samples: Samples, steps: int, decay: float) -> Committee:
+def train(samples: Samples, steps: int, decay: float, start: str | None) -> Committee:
+    """The penalty draws the weights to zero, or to those of `start`."""
     torch.manual_seed(0)
     committee = Committee(samples.traits.shape[1])
     mean, spread = samples.traits.mean(0), samples.traits.std(0) + 0.1
     inputs = (samples.traits - mean) / spread
-    optimizer = torch.optim.Adam(
-        committee.parameters(), weight_decay=decay / len(samples.log_times)
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.03, total_steps=steps)
+    if start:
+        committee.read(start)
+        committee.biases[0].data += mean[None] @ committee.weights[0].data
+        committee.weights[0].data *= spread[:, None]
+    anchors = [(each, each.data * bool(start)) for each in committee.parameters()]
+    optimizer = torch.optim.Adam(committee.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, total_steps=steps)
     for _ in range(steps):
         optimizer.zero_grad()
-        torch.autograd.backward(torch.stack(list(map(samples.get_loss, committee(inputs)))).sum())
+        distance = torch.stack([(each - anchor).square().sum() for each, anchor in anchors]).sum()
+        loss = torch.stack(list(map(samples.get_loss, committee(inputs)))).sum()
+        torch.autograd.backward(loss + distance * decay / 2 / len(samples.log_times))
         optimizer.step()
         schedule.step()
     committee.requires_grad_(False)
@@ -138,7 +156,9 @@ def train(samples: Samples, steps: int, decay: float) -> Committee:
 def fit(kind: str, records: list[Record], arguments: argparse.Namespace) -> None:
     held = [arguments.check and zlib.crc32(each["problem"].encode()) % 5 == 0 for each in records]
     fitted = [record for record, is_held in zip(records, held, strict=True) if not is_held]
-    committee = train(Samples(fitted), arguments.steps, arguments.decay)
+    path = WEIGHTS / f"{kind}.inc"
+    start = path.read_text() if arguments.refine else None
+    committee = train(Samples(fitted), arguments.steps, arguments.decay, start)
     shown = list(itertools.compress(records, held)) or records
     for target in sorted({record["target"] for record in shown}):
         samples = Samples([record for record in shown if record["target"] == target])
@@ -146,7 +166,7 @@ def fit(kind: str, records: list[Record], arguments: argparse.Namespace) -> None
         print("  estimated:", samples.describe(torch.zeros_like(samples.estimates)))
         print("  corrected:", samples.describe(committee.decide(samples.traits)))
     if not arguments.check:
-        (ROOT / "lib" / "Planning" / "Weights" / f"{kind}.inc").write_text(committee.print())
+        path.write_text(committee.print())
 
 
 def main() -> None:
@@ -154,6 +174,7 @@ def main() -> None:
     add = parser.add_argument
     add("logs", type=Path, nargs="+", help="candidates.jsonl from compare.py or sample.py")
     add("--check", action="store_true", help="hold out a fifth of the problems; write nothing")
+    add("--refine", action="store_true", help="stay near the present weights")
     add("--steps", type=int, default=1000)
     add("--decay", type=float, default=1.5, help="the weights' penalty, times the samples")
     arguments = parser.parse_args()

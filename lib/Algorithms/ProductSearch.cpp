@@ -417,11 +417,17 @@ bool ProductSearch::move(const ProductConfig &config, int kind, Visit visit) {
     return config.pack[Image] != PackWidth ||
            change([](auto &c) -> int & { return c.packResult; }, {0, 1});
   case 12:
-    // One team fewer may cover the same rows, columns or box.
+    // One team fewer may cover the same rows, columns or box, if need be
+    // with smaller tiles.
     for (Operand operand : kOperands) {
-      ProductConfig next = config;
-      if (--next.shape.teams[operand] >= 3)
-        visit(next);
+      for (int finer : {1, 2}) {
+        ProductConfig next = config;
+        next.shape.teams[operand] = shape.teams[operand] * finer - 1;
+        next.shape.tiles[operand] /= finer;
+        if (shape.teams[operand] >= 4 && next.shape.teams[operand] < 16 &&
+            shape.tiles[operand] % finer == 0)
+          visit(next);
+      }
     }
     return true;
   case 13:

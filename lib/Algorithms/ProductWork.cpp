@@ -94,7 +94,14 @@ LaunchWork ProductKernel::getMainWork() const {
     work.repeatedShare +=
         operand == Image ? share * (1 - 1 / tiled.imageLoads) : 0;
   }
-  work.step += filterFeed.getStepEffort(target, tiled.filterMasks);
+  Effort filter = filterFeed.getStepEffort(target, tiled.filterMasks);
+  work.step += filter;
+  work.filterBytes = filter.l2Bytes;
+  work.imageReaders =
+      static_cast<double>(rowTiles.typical() * operands.gridPhases);
+  work.filterReaders =
+      static_cast<double>(tiling->countColumnTiles().typical());
+  work.evenness = operands.tapShare;
   Effort image = tiling->imageFeed.getStepEffort(target, tiled.imageMasks);
   image.cacheLines *= tiled.imageShare;
   image.l2Bytes *= tiled.imageShare;

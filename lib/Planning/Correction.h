@@ -15,7 +15,7 @@ namespace mlir::conv {
 /// Ratios, from 0 to 2, that say how a launch's work meets its target: which
 /// part it keeps how busy, how it fills the GPU, and how far ahead it loads.
 /// None is an extent of the problem.
-using Traits = std::array<float, 59>;
+using Traits = std::array<float, 74>;
 
 /// GPUs whose caches and schedulers are alike enough to share a correction.
 /// CDNA counts as GCN.

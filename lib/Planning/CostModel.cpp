@@ -167,11 +167,15 @@ double Estimate::getLaunchCycles() const {
   double fullRound = getRound(resident);
   double cycles =
       static_cast<double>(rounds) * fullRound + getRound(perUnit % resident);
-  if (perUnit <= resident)
-    return cycles;
-  return kLockstep * cycles + (1 - kLockstep) * fullRound *
-                                  static_cast<double>(launch.workgroups) /
-                                  (target.computeUnits * resident);
+  if (perUnit > resident)
+    cycles = kLockstep * cycles + (1 - kLockstep) * fullRound *
+                                      static_cast<double>(launch.workgroups) /
+                                      (target.computeUnits * resident);
+  // No launch ends before its longest workgroup.
+  if (launch.evenness < 1)
+    cycles = std::max(cycles, alone + (1 / launch.evenness - 1) * launch.steps *
+                                          ofStep.alone);
+  return cycles;
 }
 
 Traits Estimate::getTraits() const {
@@ -252,6 +256,41 @@ Traits Estimate::getTraits() const {
         launch.once.barriers > 0, target.chiplets > 1,
         target.products.back().unit == Unit::Vector,
         target.family == Family::RDNA4 || target.family == Family::CDNA4});
+
+  add({1 - launch.evenness, (1 - launch.evenness) / rounds,
+       waves / std::ceil(waves)});
+  // What passes behind an L2 if only workgroups that run together share lines.
+  double running = std::max(
+      std::min<double>(launch.workgroups, target.computeUnits * together) /
+          target.chiplets,
+      1.0);
+  double toShare =
+      launch.steps * static_cast<double>(launch.workgroups) / bytesPerUs / us;
+  double ofFilter = launch.filterBytes * toShare /
+                    std::clamp(running / launch.imageReaders, 1.0,
+                               std::max(launch.filterReaders, 1.0));
+  double ofImage = (launch.step.l2Bytes - launch.filterBytes) * toShare /
+                   std::min(running, launch.imageReaders);
+  double filterBytes = launch.filterBytes * launch.steps * launch.imageReaders;
+  add({fall(1, ofFilter), fall(1, ofImage),
+       fall(1, ofFilter) *
+           fall(static_cast<double>(target.l2Bytes), filterBytes),
+       fall(launch.step.l2Bytes * toShare, 2),
+       fall(launch.step.l2Bytes * running,
+            static_cast<double>(target.l2Bytes) / 4),
+       fall(launch.memoryBytes + launch.workspaceBytes, cacheBytes)});
+  // How chips of one kind differ.
+  add({fall(bytesPerUs / cyclesPerUs / target.computeUnits, 4),
+       fall(l2Share, 65536)});
+  flag({launch.product && launch.product->flushesSubnormals,
+        launch.product && launch.product->type == Number::I8});
+  // A few waves cannot keep DRAM busy, and parts of lines may each reach it.
+  double filled =
+      static_cast<double>(launch.workgroups) * waves / target.computeUnits;
+  add({launch.memoryBytes / bytesPerUs / us * fall(filled, 0.5) * 4,
+       fall(1, launch.once.l2Bytes * static_cast<double>(launch.workgroups) /
+                   bytesPerUs / us) *
+           2});
   assert(next == traits.end());
   return traits;
 }

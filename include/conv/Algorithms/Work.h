@@ -70,6 +70,11 @@ struct LaunchWork {
   double repeatSteps = 0;
   /// The share of a step's bytes from L2 that it does not use, but a later may.
   double spareShare = 0;
+  /// The mean number of steps of a workgroup, over the most.
+  double evenness = 1;
+  /// Neighbouring workgroups, so many, read one part of the image. So many such
+  /// runs of them read one filter, of which a step takes `filterBytes`.
+  double imageReaders = 1, filterReaders = 1, filterBytes = 0;
   /// Whether LDS is read at the offsets of taps, whether each lane works out
   /// its taps anew in each step, and whether values are split into parts.
   bool isShifted = false, findsTaps = false, isSplit = false;
