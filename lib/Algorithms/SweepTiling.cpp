@@ -162,7 +162,7 @@ bool SweepTiling::layOutPatch() {
                     .pitch = widest,
                     .elements = static_cast<int64_t>(
                         llvm::alignTo(elements, kCacheLineBytes / size))},
-                   /*isScattered=*/runs > 1);
+                   /*needsRegisters=*/runs > 1);
   work.imageMasks = 2;
   describeReads();
 

@@ -10,7 +10,7 @@ set_source_files_properties(DeviceLibrary.cpp PROPERTIES
   OBJECT_DEPENDS ${CONV_OCML_BITCODE})
 
 conv_add_library(ConvPipelines MLIR
-  AssertSizes.cpp
+  AdjustKernels.cpp AssertSizes.cpp
   BufferRoles.cpp
   Bufferize.cpp
   CodeGen.cpp

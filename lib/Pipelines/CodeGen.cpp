@@ -6,6 +6,7 @@
 
 #include "CodeGen.h"
 
+#include "AdjustKernels.h"
 #include "conv/Pipelines/Passes.h"
 #include "mlir/IR/Threading.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -17,14 +18,8 @@
 #include "llvm/Frontend/Offloading/Utility.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
-#include "llvm/IR/IntrinsicsAMDGPU.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -120,68 +115,6 @@ static llvm::Error prepareForAMD(llvm::Module &module, const Target &target,
       function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
   }
   return llvm::Error::success();
-}
-
-/// LLVM takes mma.sync for a pure function, and would sink it into the branch
-/// of a masked store, where only some lanes of the wave run it. Before gfx90a a
-/// barrier is inline assembly, which it would copy into both arms of a branch.
-static void keepWavesTogether(llvm::Module &module) {
-  for (llvm::Function &function : module) {
-    for (llvm::Instruction &instruction : llvm::instructions(function)) {
-      auto *call = dyn_cast<llvm::CallInst>(&instruction);
-      if (!call)
-        continue;
-      StringRef callee = call->getCalledOperand()->getName();
-      if (callee.starts_with("llvm.nvvm.mma.") ||
-          (call->isInlineAsm() && call->mayHaveSideEffects()))
-        call->setConvergent();
-    }
-  }
-}
-
-/// A constant fits in a buffer instruction only if it is added in the same
-/// block. Hoisted out of a loop, each such sum would hold a register.
-static void sinkConstantOffsets(llvm::Module &module) {
-  using namespace llvm::PatternMatch;
-  for (llvm::Function &function : module) {
-    if (!function.getName().starts_with("llvm.amdgcn.raw.ptr.buffer."))
-      continue;
-    bool isStore = function.getIntrinsicID() ==
-                   llvm::Intrinsic::amdgcn_raw_ptr_buffer_store;
-    for (llvm::User *user : function.users()) {
-      auto *access = cast<llvm::CallInst>(user);
-      llvm::Use &offset = access->getArgOperandUse(isStore ? 2 : 1);
-      auto *sum = dyn_cast<llvm::Instruction>(offset.get());
-      if (!sum || sum->getParent() == access->getParent() ||
-          !match(sum, m_AddLike(m_Value(), m_ConstantInt())))
-        continue;
-      // The back end would hoist the sum again, but for an annotation, which
-      // lasts until instructions are selected.
-      llvm::IRBuilder<> builder(access);
-      llvm::Value *none = llvm::ConstantPointerNull::get(builder.getPtrTy());
-      llvm::Value *base = builder.CreateIntrinsic(
-          sum->getType(), llvm::Intrinsic::annotation,
-          {sum->getOperand(0), none, none, builder.getInt32(0)});
-      offset = builder.CreateAdd(base, sum->getOperand(1));
-      if (sum->use_empty())
-        sum->eraseFromParent();
-    }
-  }
-}
-
-/// Lets a kernel be started as the one before it in the stream ends, which
-/// hides part of a launch. Starting sooner would place its workgroups unevenly.
-static void waitForPreviousKernel(llvm::Module &module) {
-  for (llvm::Function &function : module) {
-    if (!function.hasKernelCallingConv())
-      continue;
-    // An invariant load could be moved ahead of the wait.
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      instruction.setMetadata(llvm::LLVMContext::MD_invariant_load, nullptr);
-    llvm::IRBuilder<> builder(
-        &*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    builder.CreateIntrinsic(llvm::Intrinsic::nvvm_griddepcontrol_wait, {});
-  }
 }
 
 /// Modules are joined later, PTX as plain text, so what is local to one needs a

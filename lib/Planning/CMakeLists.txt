@@ -1,5 +1,5 @@
 conv_add_library(ConvPlanning MLIR
-  Correction.cpp CostModel.cpp PlanPass.cpp Planner.cpp Signature.cpp
+  Correction.cpp CostModel.cpp PlanPass.cpp Planner.cpp Signature.cpp Traits.cpp
   LINK ConvAlgorithms)
 # It runs thousands of times for a plan, and needs vectorizing.
 set_source_files_properties(Correction.cpp PROPERTIES
