@@ -298,9 +298,15 @@ void ProblemReader::read() {
     Dim dim = getSpatialDim(static_cast<int>(axis));
     if (tensors.w.extents[dim] == 1)
       movement.dilation = 1;
-    if (tensors.y.extents[dim] == 1)
-      movement.stride =
-          std::clamp<int64_t>(tensors.x.extents[dim].max(), 1, window.stride);
+    if (tensors.y.extents[dim] != 1)
+      continue;
+    const Index &positions = tensors.x.extents[dim],
+                &taps = tensors.w.extents[dim];
+    movement.stride = std::clamp<int64_t>(positions.max(), 1, window.stride);
+    // Each position of backward data then has one tap, as a phase of its own.
+    if (direction == Direction::BackwardData && positions.isConstant() &&
+        taps.isConstant() && taps != 1 && window.dilation == 1)
+      movement.stride = std::max(positions.max(), taps.max());
   }
   for (int outer : {1, 0, 1})
     mergeAxes(outer);

@@ -456,7 +456,11 @@ SmallVector<Phasing> ProductSearch::getPhasings(const Product &product) const {
   if (correlation.canFillPhases()) {
     phasings.push_back({.fills = true});
   } else if (correlation.countPhases() > 1 && correlation.canFoldPhases()) {
-    if (rows * correlation.countPhases() <= kMostFoldedRows)
+    // With one position in the image, the folded problem is a plain product.
+    bool isPoint = llvm::all_of(
+        ArrayRef(correlation.image.extents).take_back(kSpatialRank),
+        [](const Index &extent) { return extent == 1; });
+    if (isPoint || rows * correlation.countPhases() <= kMostFoldedRows)
       phasings.push_back({.foldedAxes = kSpatialRank});
     else if (correlation.countPhases(1) > 1 &&
              correlation.getResult().getOrder()[0] == Width)

@@ -239,6 +239,17 @@ LaunchWork StencilKernel::getMainWork() const {
       (steps == 1 ? std::max(sums, image.registers) +
                         std::min(sums, image.registers) / 2
                   : sums * (getChain().block ? 2 : 1) + image.registers + 8));
+  // A window that moves is loaded whole, even where the image is smaller.
+  int64_t loaded =
+      int64_t{config.results[Outer]} * config.results[Group] * config.terms[0];
+  std::array<int64_t, kRank> block = getBlock(ImagePart);
+  for (auto [axis, span] : llvm::enumerate(spans))
+    loaded *= slides[axis].outputs.max() <= span.outputs &&
+                      slides[axis].taps.max() <= span.taps
+                  ? block[Depth + axis]
+                  : span.extent;
+  work.registers = std::max(work.registers,
+                            loaded * correlation.image.getElementBytes() / 4);
   (splitSum ? work.workspaceBytes : work.memoryBytes) +=
       splitSum ? splitSum->getSharedBytes() : correlation.getOutputBytes();
   return work;
