@@ -1,4 +1,5 @@
 # ruff: noqa: F821  (lit defines `config`)
+import importlib.util
 import os
 import sys
 
@@ -29,3 +30,6 @@ config.substitutions += [
 config.environment["XDG_CACHE_HOME"] = os.path.join(config.test_exec_root, "cache")
 if os.path.exists(os.path.join(config.conv_build_dir, "mock-cuda", "libcuda.so.1")):
     config.available_features.add("mock-cuda")
+
+if importlib.util.find_spec("iree"):
+    config.available_features.add("iree")
