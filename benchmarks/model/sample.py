@@ -20,13 +20,17 @@ PRODUCT_COUNTS |= {"depth": 16, "split": 1, "prefetch": 1, "stages": 2}
 STENCIL_COUNTS = dict.fromkeys(["images", "groups", "rows", "outputs_h", "outputs_w"], 1)
 STENCIL_COUNTS |= {"channels": 1, "sharers": 1, "split": 1, "threads": 256}
 FLAGS = ["swap", "exchange"]
+#: The driver's exit status when no solver applies.
+REFUSED = 2
 Candidate = tuple[str, str]
 
 
 def drive(*words: str) -> Any:
     """The driver's report, which has only a message if it refuses."""
     done = subprocess.run([DRIVER, "--json", *words], capture_output=True, check=False)
-    return json.loads(done.stdout or "{}")
+    if done.returncode != REFUSED:
+        done.check_returncode()
+    return json.loads(done.stdout)
 
 
 def draw_neighbour(candidate: Candidate, generator: random.Random) -> Candidate:

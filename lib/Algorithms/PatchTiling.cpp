@@ -361,8 +361,10 @@ Access PatchTiling::readImage(const Cursor &cursor, const Index &column,
   SmallVector<Index> at =
       tile::delinearize(reorder(column), {box[0], box[1], box[2], box[3], 0});
   // Steps past the last, whose filter is zero, must stay within the patch too.
-  SmallVector<Index> ofStep = tile::delinearize(
-      isKept ? cursor.step % countSteps(slides) : 0, getStepCounts(slides));
+  SmallVector<Index> ofStep(kSpatialRank);
+  if (isKept)
+    ofStep = tile::delinearize(cursor.step % countSteps(slides),
+                               getStepCounts(slides));
   for (int axis = 0; axis < kSpatialRank; ++axis) {
     const Slide &slide = slides[toAxis(axis)];
     if (hasHalo(axis))

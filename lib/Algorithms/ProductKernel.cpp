@@ -59,8 +59,7 @@ ProductKernel::ProductKernel(const ProductOperands &operands,
                     layout.isTransposed ? 0 : 1, layout);
 
   planStores();
-  if (config.prefetch > 1 && filterFeed.isAsync() &&
-      (tiling->imageFeed.isAsync() || isKept(Image)))
+  if (config.prefetch > 1 && areStepsCopied())
     reason =
         "nothing passes through registers, so there is nothing to prefetch";
   if (product.countInstructions() * config.prefetch >

@@ -40,6 +40,11 @@ private:
   bool isKept(Operand operand) const {
     return operand == Image && config.patch.keep;
   }
+  /// Whether no step passes anything through registers.
+  bool areStepsCopied() const {
+    return filterFeed.isAsync() &&
+           (tiling->imageFeed.isAsync() || isKept(Image));
+  }
   int getSlots(Operand operand) const {
     return isKept(operand) ? 1 : config.stages;
   }

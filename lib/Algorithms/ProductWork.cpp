@@ -66,7 +66,7 @@ LaunchWork ProductKernel::getMainWork() const {
   int copiedAhead =
       config.stages -
       (product.getFragment().readsLds() && config.stages > 2 ? 2 : 1);
-  if (filterFeed.isAsync() && (tiling->imageFeed.isAsync() || isKept(Image)))
+  if (areStepsCopied())
     work.lookahead = copiedAhead;
   else if (filterFeed.isAsync() || tiling->imageFeed.isAsync())
     work.lookahead = std::clamp(copiedAhead, 1, config.prefetch);
